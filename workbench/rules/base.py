@@ -1,0 +1,105 @@
+"""What every kind of rule has."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Flag, auto
+from typing import Any, ClassVar, Literal, Self, TypeAlias
+
+import polars as pl
+from pydantic import Field
+
+from workbench.results import Result, Severity
+from workbench.rules.fields import Metadata, Name, Text
+from workbench.rules.frozen import Frozen, Problem
+from workbench.types import ColumnPath
+
+Group: TypeAlias = Literal["column", "table"]
+
+LABEL_FIELDS = ("kind", "id", "name", "severity", "description", "metadata")
+"""The fields that have no say in whether a rule holds."""
+
+
+class Shift(Flag):
+    """How a changed rule differs. LOOSER: some table may pass now that failed before. TIGHTER: the reverse."""
+
+    SAME = 0
+    TIGHTER = auto()
+    LOOSER = auto()
+    BOTH = TIGHTER | LOOSER
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A one-click change: `rule` takes the broken rule's place."""
+
+    label: str
+    rule: "Rule"
+
+
+class Rule(Frozen):
+    """The base of all rules. A kind derives from one of the shapes in `shapes.py`; its docstring is its manual."""
+
+    title: ClassVar[str]
+    """The kind in a menu."""
+    groups: ClassVar[tuple[Group, ...]] = ("column",)
+    families: ClassVar[frozenset[str] | None] = None
+    """The type families that it suits; None for all."""
+    dimension: ClassVar[str] = "conformity"
+    """The data quality dimension, in ODCS's words."""
+    table_fields: ClassVar[tuple[str, ...]] = ()
+    """Fields that it has only as a table rule."""
+    column_fields: ClassVar[tuple[str, ...]] = ()
+    """Fields that it has only as a column rule."""
+
+    kind: str
+    id: Name | None = Field(None, description="A fixed id, in place of the one made from the column and the kind.")
+    name: Text | None = Field(None, description="A short title.")
+    severity: Severity = Field("error", description="An error fails the check; a warning is only reported.")
+    description: Text | None = Field(None, description="Why the rule is there.")
+    metadata: Metadata = Field(default_factory=dict, description="Free-form; kept as it is.")
+
+    def sentence(self, *, masked: bool = False) -> str:
+        """What the rule asks, in plain words: `Is never missing`. When `masked`, without values or bounds."""
+        raise NotImplementedError
+
+    def qualifiers(self) -> list[str]:
+        """The phrases that follow the sentence: `where status = 'open'`."""
+        return []
+
+    def inputs(self, path: ColumnPath, present: Sequence[str]) -> Sequence[ColumnPath]:
+        """The values that it judges, as a rule at `path` of a table with the columns `present`."""
+        return [path] if path else []
+
+    def suited_families(self) -> frozenset[str] | None:
+        """`families`, narrowed by this rule's own fields."""
+        return self.families
+
+    def group_problems(self, group: Group) -> Iterator[Problem]:
+        """What is wrong with it in this group."""
+        other = "table" if group == "column" else "column"
+        for name in self.table_fields if group == "column" else self.column_fields:
+            if name in self.given():
+                yield (name,), f"{self.kind} has {name} only as a {other} rule; remove it, or move the rule"
+
+    def shift_from(self, old: Self) -> Shift:
+        """How it differs from an earlier rule of its kind. Severity is not looked at."""
+        return Shift.BOTH if self.differs_from(old) else Shift.SAME
+
+    def differs_from(self, old: Self, *but: str) -> bool:
+        """In a field that can change the outcome, other than those named."""
+        names = (name for name in type(self).model_fields if name not in LABEL_FIELDS and name not in but)
+        return any(getattr(self, name) != getattr(old, name) for name in names)
+
+    def fixes(self, result: Result) -> list[Fix]:
+        """Changes that would make this broken result hold or matter less, the most particular first."""
+        if result.broken and self.severity == "error":
+            return [Fix("Make it a warning", self.replace(severity="warning"))]
+        return []
+
+    @classmethod
+    def starting_fields(cls, table: pl.DataFrame | None, values: pl.Series | None) -> dict[str, Any]:
+        """Fields for a new rule's form, from the data. They may be incomplete.
+
+        `values` are the column's present ones; None for a table rule, a masked column, or when there is no data.
+        """
+        return {}

@@ -1,0 +1,119 @@
+"""Edited copies of a contract. Every rule that stays keeps its id, because history is keyed by it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from workbench.errors import ContractError
+from workbench.rules.base import Rule
+from workbench.rules.frozen import problems_in
+from workbench.rules.model import Column, ContractModel, Entry, build_rule
+from workbench.types import ITEMS, ColumnPath, path_text
+from workbench.words import did_you_mean
+
+M = TypeVar("M", bound=ContractModel)
+
+
+def entry_of(contract: ContractModel, rule_id: str) -> Entry:
+    if rule_id not in contract.entries:
+        raise ContractError(f"{contract.name} has no rule {rule_id!r}{did_you_mean(rule_id, contract.entries)}")
+    return contract.entries[rule_id]
+
+
+def path_of(contract: ContractModel, column: str) -> ColumnPath:
+    """The path that `lines[].quantity` names; a name that the contract lacks is a new column's."""
+    paths = contract.columns_by_path
+    return (column,) if (column,) in paths else next((p for p in paths if path_text(p) == column), (column,))
+
+
+def add_rule(contract: M, rule: Rule | Mapping[str, Any], path: ColumnPath = ()) -> M:
+    """Append a rule to a column, which is declared if need be, or to the table."""
+    built = _built(rule, path)
+    if built.id in contract.entries:
+        raise ContractError(f"the id {built.id!r} is repeated; give each rule its own")
+    if path and path not in contract.columns_by_path:
+        contract = put_column(contract, path, Column(name=str(path[-1])))
+    return _with_rules(contract, path, [*_rules_at(contract, path), built])
+
+
+def replace_rule(contract: M, rule_id: str, rule: Rule | Mapping[str, Any]) -> M:
+    """Put another rule in this one's place. Of the same kind and with no id of its own, it keeps the id."""
+    entry = entry_of(contract, rule_id)
+    if entry.index is None:
+        raise ContractError(f"{rule_id} is the column's own rule; change the column instead")
+    built = _built(rule, entry.path)
+    rules = _rules_at(contract, entry.path)
+    same = built.id is None and built.kind == entry.rule.kind
+    rules[entry.index] = built.replace(id=entry.rule.id) if same else built
+    return _keeping_ids(contract, _with_rules(contract, entry.path, rules), without=None if same else entry, moved=0)
+
+
+def remove_rule(contract: M, rule_id: str) -> M:
+    """Removing a column's own rule removes the column, with its rules."""
+    entry = entry_of(contract, rule_id)
+    if entry.index is None:
+        return put_column(contract, entry.path, None)
+    rules = _rules_at(contract, entry.path)
+    del rules[entry.index]
+    return _keeping_ids(contract, _with_rules(contract, entry.path, rules), without=entry, moved=1)
+
+
+def put_column(contract: M, path: ColumnPath, column: Column | None) -> M:
+    """Add, replace or (with None) remove the column at `path`."""
+    return contract.replace(columns=_put(contract.columns, path, column))
+
+
+def _built(rule: Rule | Mapping[str, Any], path: ColumnPath) -> Rule:
+    try:
+        return build_rule(rule, "column" if path else "table")
+    except ValidationError as error:
+        raise ContractError(*(problem for _, problem in problems_in(error))) from None
+
+
+def _rules_at(contract: ContractModel, path: ColumnPath) -> list[Rule]:
+    return list(contract.columns_by_path[path].rules if path else contract.table)
+
+
+def _with_rules(contract: M, path: ColumnPath, rules: Sequence[Rule]) -> M:
+    if not path:
+        return contract.replace(table=rules)
+    return put_column(contract, path, contract.columns_by_path[path].replace(rules=rules))
+
+
+def _keeping_ids(old: ContractModel, new: M, *, without: Entry | None, moved: int) -> M:
+    """Write out the ids that would otherwise change, now that `without` is gone and later rules have `moved` up."""
+    if without is None or without.index is None:
+        return new
+    wanted = {
+        entry.index - (moved if entry.index > without.index else 0): entry.id
+        for entry in old.entries.values()
+        if entry.path == without.path and entry.index is not None and entry is not without
+    }
+    rules = _rules_at(new, without.path)
+    drifted = {
+        entry.rule.kind
+        for entry in new.entries.values()
+        if entry.path == without.path and entry.index in wanted and wanted[entry.index] != entry.id
+    }
+    first = min((index for index in wanted if index >= without.index), default=len(rules))
+    for index, rule in enumerate(rules):
+        if index >= first and index in wanted and rule.kind in drifted:
+            rules[index] = rule.replace(id=wanted[index])
+    return _with_rules(new, without.path, rules) if drifted else new
+
+
+def _put(columns: Sequence[Column], path: ColumnPath, new: Column | None) -> list[Column]:
+    index = next((i for i, column in enumerate(columns) if column.name == path[0]), len(columns))
+    changed = _below(columns[index] if index < len(columns) else None, path[1:], new)
+    return [*columns[:index], *([changed] if changed else []), *columns[index + 1 :]]
+
+
+def _below(column: Column | None, rest: ColumnPath, new: Column | None) -> Column | None:
+    if not rest:
+        return new
+    if column is None:
+        raise ContractError("a nested column needs its parent to be declared first")
+    if rest[0] is ITEMS:
+        return column.replace(items=_below(column.items, rest[1:], new))
+    return column.replace(fields=_put(column.fields, rest, new))

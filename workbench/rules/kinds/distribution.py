@@ -1,0 +1,104 @@
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any, Literal, Self
+
+import polars as pl
+from pydantic import Field
+
+from workbench.errors import Unevaluable
+from workbench.results import Result
+from workbench.rules.base import Fix, Shift
+from workbench.rules.bounds import Interval, between, bound_shift, bounds_shift, rounded, widening
+from workbench.rules.fields import ColumnNames, Number, Sql
+from workbench.rules.frozen import Problem
+from workbench.rules.literals import Exact, order, parse_number
+from workbench.rules.measures import Measure, Measured
+from workbench.rules.metrics import COUNTING_METRICS, Metric, families_for, measure_of, words_for
+from workbench.rules.scope import Scope, Verdict
+from workbench.rules.shapes import BY, WHERE, MeasureRule
+from workbench.rules.values import round_to
+from workbench.words import MASK, visible
+
+
+class Distribution(MeasureRule):
+    """Holds when a metric of the column is inside the bounds. Missing values are left out.
+
+    `std` is the sample's; `median` and `p1` to `p99` interpolate linearly; `null_share` goes from 0 to 1. Those but
+    `null_share` and `distinct_count` need numbers. A NaN result is unevaluable. A float sum or mean equals a bound
+    within 1e-12 of the values' summed or mean magnitude, and `std` within 1e-12 of itself, so that the order of
+    adding cannot change a verdict.
+    """
+
+    title = "A statistic within bounds"
+    dimension = "accuracy"
+
+    kind: Literal["distribution"] = "distribution"
+    metric: Metric = Field(description="mean, min, max, sum, std, median, p1 to p99, null_share or distinct_count.")
+    min: Number | None = Field(None, description="The metric is at least this.")
+    max: Number | None = Field(None, description="The metric is at most this.")
+    above: Number | None = Field(None, description="The metric is greater than this.")
+    below: Number | None = Field(None, description="The metric is less than this.")
+    where: Sql | None = WHERE
+    by: ColumnNames = BY
+
+    def problems(self) -> Iterator[Problem]:
+        given = self.given()
+        if not given.keys() & {"min", "max", "above", "below"}:
+            yield (), "distribution has no bound; give min, max, above or below"
+        for low, high in (("min", "max"), ("min", "below"), ("above", "max"), ("above", "below")):
+            impossible = (1,) if (low, high) == ("min", "max") else (0, 1)
+            if low in given and high in given and order(given[low], given[high]) in impossible:
+                yield (low,), f"no value fits both {low} ({given[low]}) and {high} ({given[high]}); swap or mend them"
+
+    def suited_families(self) -> frozenset[str] | None:
+        return families_for(self.metric)
+
+    def sentence(self, *, masked: bool = False) -> str:
+        return f"The {words_for(self.metric)} is {self._wanted(masked)}"
+
+    def _wanted(self, masked: bool) -> str:
+        masked = masked and self.metric not in COUNTING_METRICS
+        inclusive = [] if self.min is None and self.max is None else [between(self.min, self.max, masked=masked)]
+        strict = (("above", self.above), ("below", self.below))
+        return " and ".join(inclusive + [f"{word} {MASK if masked else at}" for word, at in strict if at is not None])
+
+    def measure(self, scope: Scope) -> Measure:
+        self._interval(scope)
+        return measure_of(self.metric, scope.dtype)
+
+    def judge(self, groups: Sequence[Measured], scope: Scope) -> Verdict:
+        masked = scope.masked and self.metric not in COUNTING_METRICS
+        return self._interval(scope).judge(groups, f"the {words_for(self.metric)}", self._wanted(masked), masked=masked)
+
+    def _interval(self, scope: Scope) -> Interval:
+        def read(text: str | None) -> Exact | None:
+            if text is None:
+                return None
+            as_share = self.metric == "null_share" and text.endswith("%")
+            bound = parse_number(text[:-1].rstrip() if as_share else text)
+            if bound is None:
+                raise Unevaluable(f"the bound {visible(text)} is no number", "wrong_value_type")
+            if scope.dtype.is_float() and self.metric not in COUNTING_METRICS:
+                bound = round_to(bound, scope.dtype)
+                return bound if abs(bound) == float("inf") else Fraction(bound)
+            return bound / 100 if as_share else bound
+
+        return Interval(read(self.min), read(self.max), read(self.above), read(self.below))
+
+    def shift_from(self, old: Self) -> Shift:
+        if self.differs_from(old, "min", "max", "above", "below"):
+            return Shift.BOTH
+        strict = bound_shift(self.above, old.above, upper=False) | bound_shift(self.below, old.below, upper=True)
+        return bounds_shift(self, old) | strict
+
+    def fixes(self, result: Result) -> list[Fix]:
+        return widening(self, result) + super().fixes(result)
+
+    @classmethod
+    def starting_fields(cls, table: pl.DataFrame | None, values: pl.Series | None) -> dict[str, Any]:
+        numbers = values.cast(pl.Float64) if values is not None and values.dtype.is_numeric() else pl.Series([0.0])[:0]
+        mean: Any = numbers.filter(numbers.is_finite()).mean()
+        if mean is None:
+            return {"metric": "null_share", "max": "0.05"}
+        low, high = mean - abs(mean) / 4, mean + abs(mean) / 4
+        return {"metric": "mean", "min": rounded(low, up=False, digits=2), "max": rounded(high, up=True, digits=2)}

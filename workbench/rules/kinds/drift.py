@@ -1,0 +1,118 @@
+import math
+import statistics
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, Literal, Self
+
+import polars as pl
+from pydantic import Field
+
+from workbench.errors import Unevaluable
+from workbench.results import Result
+from workbench.rules.base import Fix, Group, Shift
+from workbench.rules.bounds import in_words, observed, rounded
+from workbench.rules.fields import Ordinal, Ratio, share_text
+from workbench.rules.frozen import Problem
+from workbench.rules.measures import ROWS, SLACK, Measure, Measured
+from workbench.rules.metrics import COUNTING_METRICS, Metric, families_for, measure_of, words_for
+from workbench.rules.scope import Scope, Verdict
+from workbench.rules.shapes import MeasureRule
+from workbench.words import MASK, percent, plural
+
+_BLENDS = ("mean", "sum", "std")
+
+
+class Drift(MeasureRule):
+    """Holds when a metric is within a share of its median over earlier batches. As a table rule it counts rows.
+
+    Earlier batches are a workspace's published ones or, for a dataset never published, its manual checks; without
+    any, the rule is skipped. A median of zero allows only zero. On a masked column, metrics that are one of its
+    values (`min`, `max`, quantiles) are unevaluable, because they would have to be recorded.
+    """
+
+    title = "Close to earlier batches"
+    groups = ("column", "table")
+    dimension = "consistency"
+    column_fields = ("metric",)
+
+    kind: Literal["drift"] = "drift"
+    metric: Metric | None = Field(None, description="As for distribution.")
+    max_change: Ratio = Field(description="The change allowed, as a share of the median: 30%.")
+    window: Ordinal = Field(7, description="How many earlier batches the median is taken over.")
+    season: Ordinal = Field(1, description="Take every n-th batch: 7 is the same weekday of a daily feed.")
+
+    def group_problems(self, group: Group) -> Iterator[Problem]:
+        yield from super().group_problems(group)
+        if group == "column" and self.metric is None:
+            yield (), "metric is missing; on a column, drift needs one, such as mean"
+
+    def suited_families(self) -> frozenset[str] | None:
+        return families_for(self.metric) if self.metric else None
+
+    @property
+    def _subject(self) -> str:
+        return words_for(self.metric) if self.metric else "number of rows"
+
+    def sentence(self, *, masked: bool = False) -> str:
+        apart = f", {self.season} apart" if self.season > 1 else ""
+        last = plural(self.window, "batch", "batches")
+        return f"The {self._subject} is within {share_text(self.max_change)} of the last {last}{apart}"
+
+    def measure(self, scope: Scope) -> Measure:
+        if scope.masked and self.metric not in (*COUNTING_METRICS, *_BLENDS):
+            raise Unevaluable(f"the {self._subject} of a masked column cannot be recorded; use mean", "masked")
+        return measure_of(self.metric, scope.dtype) if self.metric else ROWS
+
+    def judge(self, groups: Sequence[Measured], scope: Scope) -> Verdict:
+        figure = groups[0].figure
+        masked = scope.masked and self.metric in _BLENDS
+        measurable = figure is not None and abs(figure.value) < 1e308
+        memo = float(figure.value) if figure and measurable and not (masked and figure.count < 2) else None
+        seen = None if figure is None else MASK if masked else observed(figure.value)
+        earlier = [each for each in list(scope.memos)[-self.season :: -self.season][: self.window] if each is not None]
+        if len(scope.memos) < self.season or not earlier:
+            skipped = "there is no earlier batch to compare with yet"
+            return Verdict("skipped", skipped, "no_history", observed=seen, memo=memo, note=skipped)
+        if figure is None:
+            raise Unevaluable(f"there is nothing to measure the {self._subject} on", "nothing_to_measure")
+        usual = statistics.median(map(Fraction, earlier))
+        gap = abs(figure.value - usual)
+        # The earlier figures were recorded as floats.
+        holds = gap <= abs(usual) * (Fraction(self.max_change) + SLACK) + figure.slack
+        change = gap / abs(usual) if usual and measurable else math.inf
+        finding = f"the {self._subject} is {MASK if masked else in_words(figure.value)}"
+        finding += f", usually {MASK if masked else in_words(usual)}"
+        if holds:
+            return Verdict("passed", finding, observed=seen, memo=memo)
+        needed = None if change > 1e6 else rounded(change, up=True, digits=2)
+        finding += f": a change of {percent(float(change))}" if needed else ""
+        return Verdict(
+            "failed",
+            finding,
+            "drift",
+            observed=seen,
+            memo=memo,
+            extremes=(needed, needed) if needed else None,
+            detail=f"{finding}, more than {share_text(self.max_change)}",
+        )
+
+    def shift_from(self, old: Self) -> Shift:
+        if self.differs_from(old, "max_change"):
+            return Shift.BOTH
+        if self.max_change == old.max_change:
+            return Shift.SAME
+        return Shift.LOOSER if self.max_change > old.max_change else Shift.TIGHTER
+
+    def fixes(self, result: Result) -> list[Fix]:
+        fixes = super().fixes(result)
+        if result.outcome == "failed" and result.extremes:
+            needed = Decimal(result.extremes[1])
+            fixes.insert(0, Fix(f"Allow a change of {share_text(needed)}", self.replace(max_change=needed)))
+        return fixes
+
+    @classmethod
+    def starting_fields(cls, table: pl.DataFrame | None, values: pl.Series | None) -> dict[str, Any]:
+        if values is None:
+            return {"max_change": "30%"}
+        return {"metric": "mean" if values.dtype.is_numeric() else "distinct_count", "max_change": "30%"}

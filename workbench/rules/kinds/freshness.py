@@ -1,0 +1,122 @@
+import math
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from fractions import Fraction
+from typing import Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from pydantic import Field
+
+from workbench.errors import Unevaluable
+from workbench.results import Result
+from workbench.rules.base import Fix, Shift
+from workbench.rules.bounds import bound_shift, observed
+from workbench.rules.fields import ColumnName, Cron, Duration, Zone
+from workbench.rules.literals import DAY, parse_duration, wall_to_instant
+from workbench.rules.measures import ROWS, Measure, Measured, extreme
+from workbench.rules.schedule import latest_occurrence
+from workbench.rules.scope import Scope, Verdict
+from workbench.rules.shapes import TimedRule
+from workbench.types import ColumnPath
+from workbench.words import MASK, span
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Freshness(TimedRule):
+    """Holds when the data's age is at most `max_age`. `observed` is the age in seconds.
+
+    With `column` it is the age of the newest value, and a date lasts to the end of its day. Without, it is the age of
+    the last update: `updated_at=`, else the time of this or the last publication, else the file's modification time.
+    With `check_at` the age is taken at the schedule's latest occurrence instead of now.
+    """
+
+    title = "Recent enough"
+    groups = ("table",)
+    families = frozenset({"date", "datetime"})
+    dimension = "timeliness"
+
+    kind: Literal["freshness"] = "freshness"
+    max_age: Duration = Field(description="The greatest age allowed, such as 26h.")
+    column: ColumnName | None = Field(None, description="The column whose newest value counts.")
+    check_at: Cron | None = Field(None, description="A five-field cron schedule of the times at which it is judged.")
+    timezone: Zone | None = Field(None, description="The zone of the schedule; left out, the contract's.")
+
+    def sentence(self, *, masked: bool = False) -> str:
+        return f"T{self._subject[1:]} is at most {self.max_age} old"
+
+    @property
+    def _subject(self) -> str:
+        return "the last update" if self.column is None else f"the newest {self.column}"
+
+    def qualifiers(self) -> list[str]:
+        return [f"at {self.check_at}{f' ({self.timezone})' if self.timezone else ''}"] if self.check_at else []
+
+    def inputs(self, path: ColumnPath, present: Sequence[str]) -> Sequence[ColumnPath]:
+        return [] if self.column is None else [(self.column,)]
+
+    def measure(self, scope: Scope) -> Measure:
+        return ROWS if self.column is None else extreme(scope.dtype, greatest=True)
+
+    def judge(self, groups: Sequence[Measured], scope: Scope) -> Verdict:
+        figure = groups[0].figure
+        if self.column is None or figure is None:
+            return self.judge_again(None, scope)
+        start = end = figure.value
+        if getattr(scope.dtype, "time_zone", None) is None:
+            end = wall_to_instant(end + (DAY if scope.dtype == pl.Date else 0), scope.zone)
+            start = wall_to_instant(start, scope.zone)
+        return self._verdict(end, scope, in_future=start > _seconds(scope.now))
+
+    def judge_again(self, memo: float | None, scope: Scope) -> Verdict:
+        if self.column is not None:
+            if memo is None:
+                raise Unevaluable(f"{self.column} has no value to take the age of", "nothing_to_measure")
+            return self._verdict(round(Fraction(memo), 6), scope)
+        if scope.updated_at is None:
+            raise Unevaluable("the last update is unknown; pass updated_at=, or name a column", "unknown_update")
+        return self._verdict(_seconds(scope.updated_at), scope, in_future=scope.updated_at > scope.now)
+
+    def judged_at(self, scope: Scope) -> datetime:
+        if self.check_at is None:
+            return scope.now
+        return latest_occurrence(self.check_at, scope.now, ZoneInfo(self.timezone) if self.timezone else scope.zone)
+
+    def _verdict(self, newest: Fraction, scope: Scope, *, in_future: bool = False) -> Verdict:
+        moment = self.judged_at(scope)
+        age = max(Fraction(0), _seconds(moment) - newest)
+        shown = MASK if scope.masked else span(float(age))
+        when = f"was {shown} old at {moment:%Y-%m-%d %H:%M %Z}" if self.check_at else f"is {shown} old"
+        finding = f"{self._subject} {when}"
+        holds = age <= (parse_duration(self.max_age) or 0)
+        return Verdict(
+            "passed" if holds else "failed",
+            finding,
+            None if holds else "stale",
+            observed=MASK if scope.masked else observed(age),
+            memo=None if scope.masked else float(newest),
+            note=f"{self._subject} is in the future" if in_future else None,
+            detail=None if holds else f"{finding}, more than {self.max_age}",
+        )
+
+    def shift_from(self, old: Self) -> Shift:
+        return Shift.BOTH if self.differs_from(old, "max_age") else bound_shift(self.max_age, old.max_age, upper=True)
+
+    def fixes(self, result: Result) -> list[Fix]:
+        fixes = super().fixes(result)
+        if result.outcome == "failed" and isinstance(result.observed, int | float):
+            unit, size = ("h", 3_600) if result.observed < 3 * DAY else ("d", DAY)
+            longer = f"{math.ceil(result.observed / size)}{unit}"
+            fixes.insert(0, Fix(f"Allow {longer}", self.replace(max_age=longer)))
+        return fixes
+
+    @classmethod
+    def starting_fields(cls, table: pl.DataFrame | None, values: pl.Series | None) -> dict[str, Any]:
+        schema = {} if table is None else table.schema
+        dated = next((name for name, dtype in schema.items() if dtype in (pl.Date, pl.Datetime)), None)
+        return {"max_age": "26h", "column": dated}
+
+
+def _seconds(moment: datetime) -> Fraction:
+    return Fraction((moment - _EPOCH) // timedelta(microseconds=1), 10**6)

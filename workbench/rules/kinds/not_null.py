@@ -1,0 +1,32 @@
+from collections.abc import Sequence
+from typing import Literal
+
+import polars as pl
+
+from workbench.rules.scope import Cells, Scope
+from workbench.rules.shapes import RowRule, RowTest
+
+
+class NotNull(RowRule):
+    """A row violates when its value is missing: null or NaN. An empty text in a frame is a value."""
+
+    title = "Never missing"
+    dimension = "completeness"
+
+    kind: Literal["not_null"] = "not_null"
+
+    def sentence(self, *, masked: bool = False) -> str:
+        return "Is never missing"
+
+    def complaint(self, *, masked: bool = False) -> str:
+        return "are missing"
+
+    def test(self, scope: Scope) -> RowTest:
+        def violations(inputs: Sequence[Cells], _: int) -> pl.Series | None:
+            cells = inputs[0]
+            if not cells.values.has_nulls():
+                return None
+            missing = cells.values.is_null()
+            return missing if cells.unparsed is None else missing & cells.unparsed.is_null()
+
+        return violations

@@ -1,0 +1,94 @@
+import re
+from typing import Any, Literal, Self
+
+import polars as pl
+from pydantic import Field
+
+from workbench.errors import Unevaluable
+from workbench.rules.base import Shift
+from workbench.rules.fields import Regex
+from workbench.rules.keys import has_few_distinct
+from workbench.rules.scope import Scope
+from workbench.rules.shapes import RowTest, ValueRule, ValueTest
+from workbench.rules.values import is_among
+
+_CLASSES = ("0-9", "A-Z", "a-z")
+
+
+class Pattern(ValueRule):
+    """A row violates when its text does not match. The dialect is Polars': no look-around, no back-references.
+
+    `\\d` and `\\w` take the digits and letters of every script; `[0-9]` and `[A-Za-z]` are ASCII alone.
+    """
+
+    title = "Matches a pattern"
+    families = frozenset({"string", "integer"})
+
+    kind: Literal["pattern"] = "pattern"
+    regex: Regex = Field(description="The regular expression.")
+    match: Literal["full", "search"] = Field("full", description="Match the whole text, or find the pattern in it.")
+
+    def sentence(self, *, masked: bool = False) -> str:
+        return f"{'Matches' if self.match == 'full' else 'Contains a match of'} {self.regex}"
+
+    def complaint(self, *, masked: bool = False) -> str:
+        return f"do not {'match' if self.match == 'full' else 'contain a match of'} {self.regex}"
+
+    def test(self, scope: Scope) -> RowTest:
+        _compile(self.regex)  # Bare, so that `a)|(b` cannot escape the anchors.
+        return super().test(scope)
+
+    def value_test(self, scope: Scope) -> ValueTest:
+        regex = self._anchored() if self.match == "full" else self.regex
+
+        def violations(values: pl.Series) -> pl.Series | None:
+            if not has_few_distinct(values):
+                return ~values.cast(pl.String).str.contains(regex)
+            distinct = values.unique()
+            offending = distinct.filter(~distinct.cast(pl.String).str.contains(regex))
+            return is_among(values, offending) if len(offending) else None
+
+        return violations
+
+    def unparsed_test(self, scope: Scope) -> ValueTest:
+        return self.value_test(scope)
+
+    def _anchored(self) -> str:
+        # A `(?x)` comment at the end would swallow the closing anchor; under that flag a line break is no text.
+        ends_in_comment = "#" in self.regex and not _compiles(f"(?:{self.regex})")
+        return rf"\A(?:{self.regex}{chr(10) if ends_in_comment else ''})\z"
+
+    def own_shift_from(self, old: Self) -> Shift:
+        if self.regex != old.regex:
+            return Shift.BOTH
+        return Shift.SAME if self.match == old.match else Shift.TIGHTER if self.match == "full" else Shift.LOOSER
+
+    @classmethod
+    def starting_fields(cls, table: pl.DataFrame | None, values: pl.Series | None) -> dict[str, Any]:
+        characters = set() if values is None else set("".join(values.head(1_000).cast(pl.String)))
+        classes = [each for each in _CLASSES if any(re.match(f"[{each}]", found) for found in characters)]
+        others = sorted(found for found in characters if not (found.isascii() and found.isalnum()))
+        if not characters or len(others) > 8 or not all(map(str.isprintable, others)):
+            return {"regex": ".+"}
+        escaped = ["\\" + each if each in "-^&~[]\\" else each for each in others]
+        return {"regex": f"[{''.join(classes + escaped)}]+"}
+
+
+def _compiles(regex: str) -> bool:
+    try:
+        _compile(regex)
+    except Unevaluable:
+        return False
+    return True
+
+
+def _compile(regex: str) -> None:
+    try:
+        pl.Series([""]).str.contains(regex)
+    except pl.exceptions.PolarsError as error:
+        if "size limit" in str(error):
+            reason = r"it is too large; write an ASCII class such as [A-Za-z0-9_] in place of \w or \d"
+        else:
+            found = re.search(r"^error: (.*)", str(error), re.MULTILINE)
+            reason = found[1] if found else str(error).splitlines()[0]
+        raise Unevaluable(f"the regex does not compile: {reason}", "invalid_regex") from None

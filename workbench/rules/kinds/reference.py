@@ -1,0 +1,94 @@
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from pydantic import Field
+
+from workbench.errors import Unevaluable
+from workbench.rules.base import Group
+from workbench.rules.fields import ColumnNames, Name, Names
+from workbench.rules.frozen import Problem
+from workbench.rules.keys import counted
+from workbench.rules.scope import Scope
+from workbench.rules.shapes import KeyRule
+from workbench.rules.values import in_zone
+from workbench.types import NUMBERS, ColumnPath, family, noun
+from workbench.words import listing, plural
+
+
+class Reference(KeyRule):
+    """A row violates when its key is not in another dataset. Keys with a missing part are skipped.
+
+    The dataset is given to the check as `references={name: data}`; without it the rule is unevaluable.
+    """
+
+    title = "Exists in another dataset"
+    groups = ("column", "table")
+    dimension = "consistency"
+    table_fields = ("columns",)
+
+    kind: Literal["reference"] = "reference"
+    columns: ColumnNames = Field((), description="The columns of the key in this table.")
+    dataset: Name = Field(description="The other dataset's name.")
+    key: Names = Field(description="The key's column in that dataset, or a list of them.")
+
+    def group_problems(self, group: Group) -> Iterator[Problem]:
+        yield from super().group_problems(group)
+        width = 1 if group == "column" else len(self.columns)
+        if not width:
+            yield (), "columns is missing; as a table rule, reference needs the columns of the key"
+        elif len(self.key) != width:
+            yield ("key",), f"key names {plural(len(self.key), 'column')}, but the rule has {width}; give one for each"
+
+    def sentence(self, *, masked: bool = False) -> str:
+        return f"{f'Each {listing(self.columns)} exists' if self.columns else 'Exists'} in {self._target}"
+
+    def complaint(self, *, masked: bool = False) -> str:
+        return f"are not in {self._target}"
+
+    @property
+    def _target(self) -> str:
+        return f"{self.dataset} ({listing(self.key)})"
+
+    def inputs(self, path: ColumnPath, present: Sequence[str]) -> Sequence[ColumnPath]:
+        return [path] if path else [(name,) for name in self.columns]
+
+    def takes_part(self, present: Sequence[pl.Series]) -> pl.Series | None:
+        return reduce(operator.and_, present)
+
+    def offenders(self, scope: Scope) -> Callable[[pl.DataFrame], pl.DataFrame]:
+        assert scope.reference is not None
+        theirs = scope.reference(self.dataset, self.key)
+        parts = zip(theirs.get_columns(), scope.dtypes, strict=True)
+        known = pl.DataFrame({f"k{i}": self._like(*part, scope.zone) for i, part in enumerate(parts)}).drop_nulls()
+        if known.is_empty():
+            return counted
+        return lambda keys: counted(keys).join(known, on=known.columns, how="anti")
+
+    def _like(self, theirs: pl.Series, dtype: pl.DataType, zone: ZoneInfo) -> pl.Series:
+        """The other dataset's values in our type; null where that type cannot hold one exactly."""
+        families = {family(theirs.dtype), family(dtype)}
+        if theirs.dtype == dtype or "null" in families:
+            return theirs if theirs.dtype == dtype else pl.Series(dtype=dtype).clear(len(theirs))
+        if not (len(families) == 1 or families <= NUMBERS or families == {"date", "datetime"}):
+            raise Unevaluable(
+                f"the column is {noun(family(dtype))}, but {self._target} is {noun(family(theirs.dtype))}",
+                "type_mismatch",
+            )
+        if isinstance(theirs.dtype, pl.Datetime):
+            theirs = in_zone(theirs, zone)
+            our_zone = dtype.time_zone if isinstance(dtype, pl.Datetime) else None
+            theirs = theirs.dt.convert_time_zone(our_zone) if our_zone else theirs.dt.replace_time_zone(None)
+        elif isinstance(dtype, pl.Datetime) and dtype.time_zone:
+            theirs = in_zone(theirs.cast(pl.Datetime("ms")), zone).dt.convert_time_zone(dtype.time_zone)
+        ours = theirs.cast(dtype, strict=False)
+        return pl.select(pl.when(ours.cast(theirs.dtype, strict=False) == theirs).then(ours)).to_series()
+
+    @classmethod
+    def starting_fields(cls, table: pl.DataFrame | None, values: pl.Series | None) -> dict[str, Any]:
+        if values is not None and values.name.endswith("_id"):
+            return {"dataset": values.name.removesuffix("_id") + "s", "key": ["id"]}
+        return {"key": [values.name]} if values is not None else {}

@@ -1,0 +1,53 @@
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from typing import Any, Literal, Self
+
+import polars as pl
+from pydantic import Field
+
+from workbench.results import Result
+from workbench.rules.base import Fix, Shift
+from workbench.rules.bounds import Interval, between, bound_problems, bounds_shift, widening
+from workbench.rules.fields import ColumnNames, Count, Sql
+from workbench.rules.frozen import Problem
+from workbench.rules.measures import ROWS, Measure, Measured
+from workbench.rules.scope import Scope, Verdict
+from workbench.rules.shapes import BY, WHERE, MeasureRule
+
+
+class RowCount(MeasureRule):
+    """Holds when the number of rows is inside the bounds."""
+
+    title = "Number of rows"
+    groups = ("table",)
+    dimension = "completeness"
+
+    kind: Literal["row_count"] = "row_count"
+    min: Count | None = Field(None, description="The fewest rows.")
+    max: Count | None = Field(None, description="The most rows.")
+    where: Sql | None = WHERE
+    by: ColumnNames = BY
+
+    def problems(self) -> Iterator[Problem]:
+        return bound_problems(self.kind, self.min, self.max)
+
+    def sentence(self, *, masked: bool = False) -> str:
+        last = self.min if self.max is None else self.max
+        return f"Has {between(self.min, self.max)} {'row' if last == 1 else 'rows'}"
+
+    def measure(self, scope: Scope) -> Measure:
+        return ROWS
+
+    def judge(self, groups: Sequence[Measured], scope: Scope) -> Verdict:
+        interval = Interval(*(None if bound is None else Fraction(bound) for bound in (self.min, self.max)))
+        return interval.judge(groups, "the number of rows", between(self.min, self.max))
+
+    def shift_from(self, old: Self) -> Shift:
+        return Shift.BOTH if self.differs_from(old, "min", "max") else bounds_shift(self, old)
+
+    def fixes(self, result: Result) -> list[Fix]:
+        return widening(self, result) + super().fixes(result)
+
+    @classmethod
+    def starting_fields(cls, table: pl.DataFrame | None, values: pl.Series | None) -> dict[str, Any]:
+        return {"min": max(1, table.height // 2 if table is not None else 0)}

@@ -1,0 +1,32 @@
+"""What the rules with a list of values share."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from workbench.results import Result
+from workbench.rules.base import Shift
+from workbench.rules.keys import commonest
+from workbench.rules.values import as_texts
+from workbench.words import listing, plural, visible
+
+
+def values_in_words(values: Sequence[str], *, masked: bool) -> str:
+    if masked or not values:
+        return f"the {plural(len(values), 'listed value')}"
+    shown = [visible(value) for value in values[:8]]
+    return listing([*shown, *values[8:]])
+
+
+def list_shift(new: Sequence[str], old: Sequence[str], *, more_is: Shift) -> Shift:
+    added, removed = set(new) - set(old), set(old) - set(new)
+    return (more_is if added else Shift.SAME) | (~more_is if removed else Shift.SAME)
+
+
+def sampled_texts(result: Result) -> list[str]:
+    """The offending values that a contract could list."""
+    return [sample.text for sample in result.samples if sample.text is not None] if result.outcome == "failed" else []
+
+
+def commonest_texts(values: pl.Series | None, most: int) -> list[str]:
+    return [] if values is None else as_texts(commonest(values.to_frame("k0"), most)["k0"])

@@ -1,0 +1,228 @@
+"""The frozen model of a contract: columns, their rules, and the table's rules."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property, partial
+from itertools import islice
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema, field_validator
+
+from workbench.results import Severity
+from workbench.rules.base import Group, Rule
+from workbench.rules.fields import ColumnName, Metadata, Name, Names, Ordinal, Share, Text, Zone, is_null
+from workbench.rules.frozen import Frozen, Place, Problem, invalid, raw_field, raw_list
+from workbench.rules.kinds import KINDS
+from workbench.rules.kinds.column import ColumnRule
+from workbench.rules.read_options import ReadOptions
+from workbench.types import ITEMS, ColumnPath, TypeName, path_text
+from workbench.words import cut, did_you_mean, listing
+
+FORMAT = 1
+MOST_RULES = 20_000
+MASKING_TAGS = frozenset({"pii", "sensitive", "confidential", "restricted"})
+
+
+def build_rule(raw: Any, group: Group) -> Rule:
+    """A rule of the kind that a mapping names. Raises pydantic's `ValidationError`."""
+    kind = raw_field(raw, "kind")
+    if not isinstance(raw, Mapping | Rule):
+        raise invalid(((), "a rule is written as keys and values, such as {kind: not_null}"))
+    if not isinstance(kind, str) or is_null(kind):
+        raise invalid(((), f"the rule has no kind; add one of {listing(kinds_in(group), 30)}"))
+    if kind not in KINDS:
+        advice = did_you_mean(kind, KINDS) or f"; the kinds here are {listing(kinds_in(group), 30)}"
+        raise invalid((("kind",), f"unknown kind {cut(kind)!r}{advice}"))
+    if group not in KINDS[kind].groups:
+        advice = (
+            "is a table rule; move it under table" if group == "column" else "is a column rule; move it to a column"
+        )
+        raise invalid((("kind",), f"{kind} {advice}"))
+    rule = raw if isinstance(raw, Rule) else KINDS[kind].model_validate(raw)
+    if problems := list(rule.group_problems(group)):
+        raise invalid(*problems)
+    return rule
+
+
+def kinds_in(group: Group) -> list[str]:
+    return [name for name, kind in KINDS.items() if group in kind.groups]
+
+
+def _rules_of(group: Group) -> tuple[PlainValidator, WithJsonSchema]:
+    return PlainValidator(partial(build_rule, group=group)), WithJsonSchema({"x-rules": group})
+
+
+def has_masking_tag(tags: Sequence[str]) -> bool:
+    return any(tag.partition(":")[0].strip().lower() in MASKING_TAGS for tag in tags)
+
+
+class Column(Frozen):
+    """A column, a field of a struct, or the items of a list."""
+
+    name: ColumnName | None = Field(None, description="Its name in the data. Only a list's items have none.")
+    type: TypeName | None = Field(None, description="Its type; left out, any will do.")
+    optional: bool = Field(False, description="The data may lack it; its rules are then skipped.")
+    severity: Severity = Field("error", description="What it means when it is absent or of another type.")
+    description: Text | None = Field(None, description="What it holds.")
+    unit: Text | None = Field(None, description="The unit of its values, such as EUR.")
+    tags: Names = Field((), description="pii, sensitive, confidential and restricted mask its values.")
+    metadata: Metadata = Field(default_factory=dict, description="Free-form; kept as it is.")
+    rules: Annotated[Sequence[Annotated[Rule, *_rules_of("column")]], AfterValidator(tuple)] = Field(
+        (), description="The rules that its values follow."
+    )
+    fields: Annotated[Sequence["Column"], AfterValidator(tuple)] = Field((), description="A struct's fields.")
+    items: "Column | None" = Field(None, description="A list's items: a column without a name.")
+
+    @classmethod
+    def raw_problems(cls, raw: Mapping[str, Any]) -> Iterator[Problem]:
+        yield from _name_problems(raw, "fields")
+        if not is_null(raw_field(raw.get("items"), "name")):
+            yield ("items", "name"), "a list's items have no name; remove it"
+        for key, needed in (("fields", "struct"), ("items", "list")):
+            if raw.get(key) and raw.get("type", needed) != needed:
+                yield (key,), f"only a {needed} column has {key}; set type: {needed}"
+        if raw.get("fields") and raw.get("items") and "type" not in raw:
+            yield ("items",), "a column has fields or items, not both"
+
+    def children(self, path: ColumnPath) -> Iterator[tuple[ColumnPath, "Column"]]:
+        yield from (((*path, field.name or ""), field) for field in self.fields)
+        if self.items is not None:
+            yield (*path, ITEMS), self.items
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A rule in its place."""
+
+    id: str
+    rule: Rule
+    path: ColumnPath
+    """Its column; `()` for a table rule."""
+    index: int | None
+    """Its position among that column's or the table's rules; None for the column's own rule."""
+
+    @property
+    def column(self) -> str | None:
+        return path_text(self.path) if self.path else None
+
+
+class ContractModel(Frozen):
+    """What a table promises."""
+
+    format: Annotated[int, WithJsonSchema({"const": FORMAT})] = Field(FORMAT, description="The file format's version.")
+    name: Name = Field(description="The dataset's name.")
+    version: Ordinal | None = Field(None, description="Set by saving.")
+    description: Text | None = Field(None, description="What the table holds.")
+    owner: Text | None = Field(None, description="Who answers for it.")
+    tags: Names = Field((), description="pii, sensitive, confidential and restricted mask every column.")
+    active: bool = Field(True, description="When false, the gate lets everything through unchecked.")
+    timezone: Zone = Field("UTC", description="The zone of times that have none, in the data and in bounds.")
+    on_violation: Literal["refuse", "warn", "quarantine"] = Field(
+        "refuse", description="What the gate does when an error rule fails."
+    )
+    min_pass_rate: Share = Field(Decimal("0.95"), description="The share of rows that must remain after a quarantine.")
+    watermark: ColumnName | None = Field(None, description="The column whose greatest value a signal carries.")
+    read: ReadOptions = Field(default_factory=ReadOptions, description="How text files and workbooks are read.")
+    metadata: Metadata = Field(default_factory=dict, description="Free-form; kept as it is.")
+    columns: Annotated[Sequence[Column], AfterValidator(tuple)] = Field((), description="The table's columns.")
+    table: Annotated[Sequence[Annotated[Rule, *_rules_of("table")]], AfterValidator(tuple)] = Field(
+        (), description="The rules on the whole table."
+    )
+
+    @field_validator("format", mode="before")
+    @classmethod
+    def _known_format(cls, value: object) -> int:
+        if str(value) == str(FORMAT):
+            return FORMAT
+        newer = str(value).isdigit() and str(value).strip("0")
+        advice = "is newer than this release reads; upgrade contract-workbench" if newer else "is not known; write 1"
+        raise ValueError(f"{cut(str(value))} {advice}")
+
+    @classmethod
+    def raw_problems(cls, raw: Mapping[str, Any]) -> Iterator[Problem]:
+        rules = list(islice(_raw_rules(raw), MOST_RULES + 1))
+        if len(rules) > MOST_RULES:  # Raised, not listed: building them all would take long.
+            raise invalid(((), f"the contract has more than {MOST_RULES:,} rules, which is the limit"))
+        yield from _name_problems(raw, "columns")
+        seen = set()
+        for place, rule in rules:
+            if isinstance(given := raw_field(rule, "id"), str) and not is_null(given):
+                if given in seen:
+                    yield (*place, "id"), f"the id {cut(given)!r} is repeated; give each rule its own"
+                seen.add(given)
+
+    def problems(self) -> Iterator[Problem]:
+        own_ids = {f"{path_text(path)}.column" for path in self.columns_by_path}
+        for place, rule in _raw_rules(self):
+            if rule.id in own_ids:
+                yield (*place, "id"), f"the id {rule.id!r} is repeated: it is the column's own; choose another"
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @cached_property
+    def columns_by_path(self) -> Mapping[ColumnPath, Column]:
+        """Every column, nested ones after their parent."""
+
+        def walk(path: ColumnPath, column: Column) -> Iterator[tuple[ColumnPath, Column]]:
+            yield path, column
+            for child in column.children(path):
+                yield from walk(*child)
+
+        return dict(each for column in self.columns for each in walk((column.name or "",), column))
+
+    @cached_property
+    def entries(self) -> Mapping[str, Entry]:
+        """Every rule by its id, in the contract's order; each column's own rule comes before its others."""
+        placed: list[tuple[Rule, ColumnPath, int | None]] = []
+        for path, column in self.columns_by_path.items():
+            placed.append((ColumnRule.of(column.type, column.optional, column.severity), path, None))
+            placed += [(rule, path, index) for index, rule in enumerate(column.rules)]
+        placed += [(rule, (), index) for index, rule in enumerate(self.table)]
+        taken = {rule.id for rule, _, _ in placed}
+        repeats: dict[str, int] = {}
+        entries = {}
+        for rule, path, index in placed:
+            found, stem = rule.id, f"{path_text(path)}.{rule.kind}" if path else rule.kind
+            while found is None or (rule.id is None and found in taken):
+                repeats[stem] = repeats.get(stem, 0) + 1
+                found = stem if repeats[stem] == 1 else f"{stem}.{repeats[stem]}"
+            taken.add(found)
+            entries[found] = Entry(found, rule, path, index)
+        return entries
+
+    @cached_property
+    def _masked_paths(self) -> tuple[frozenset[ColumnPath], frozenset[ColumnPath]]:
+        tagged = frozenset(path for path, column in self.columns_by_path.items() if has_masking_tag(column.tags))
+        return tagged, frozenset(path[:depth] for path in tagged for depth in range(1, len(path)))
+
+    def is_masked(self, path: ColumnPath) -> bool:
+        """Whether values at this path must not be shown: it, a part of it, or what it is part of has such a tag."""
+        tagged, holders = self._masked_paths
+        within = any(path[:depth] in tagged for depth in range(1, len(path) + 1))
+        return within or path in holders or has_masking_tag(self.tags)
+
+
+def _name_problems(raw: Mapping[str, Any], key: str) -> Iterator[Problem]:
+    seen = set()
+    for index, column in enumerate(raw_list(raw, key)):
+        name = raw_field(column, "name")
+        if isinstance(column, Mapping | Column) and is_null(name) and not name:
+            yield (key, index), "the column has no name; add one"
+        elif isinstance(name, str | int):
+            if str(name) in seen:
+                yield (key, index, "name"), f"the column {cut(str(name))!r} is repeated; merge the two"
+            seen.add(str(name))
+
+
+def _raw_rules(part: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+    for key in ("columns", "fields"):
+        for index, column in enumerate(raw_list(part, key)):
+            yield from _raw_rules(column, (*place, key, index))
+    if isinstance(items := raw_field(part, "items"), Mapping | Column):
+        yield from _raw_rules(items, (*place, "items"))
+    for key in ("rules", "table"):
+        yield from (((*place, key, index), rule) for index, rule in enumerate(raw_list(part, key)))

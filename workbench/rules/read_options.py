@@ -1,0 +1,37 @@
+"""The `read` part of a contract."""
+
+import codecs
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from workbench.rules.fields import Name, Names, Ordinal, Text
+from workbench.rules.frozen import Frozen, Problem
+
+
+class ReadOptions(Frozen):
+    """Pins down what the reader of a text file or a workbook would otherwise work out."""
+
+    separator: Text | None = Field(None, description="The one character between cells, or `tab`.")
+    encoding: Name = Field("utf-8-sig", description="The file's encoding, such as cp1252 or utf-16.")
+    header_row: Ordinal | None = Field(None, description="The row that has the column names, counted from 1.")
+    sheet: Text | None = Field(None, description="The sheet of a workbook.")
+    missing: Names = Field((), description="Texts that mean a missing value, in text columns too.")
+    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
+    date_format: Name | None = Field(None, description="How dates are spelled, such as %d/%m/%Y.")
+    exact_headers: bool = Field(False, description="Match headers exactly, letter case and outer spaces included.")
+
+    @property
+    def separator_character(self) -> str | None:
+        return "\t" if self.separator in ("tab", "\\t") else self.separator
+
+    def problems(self) -> Iterator[Problem]:
+        character = self.separator_character
+        if character is not None and (len(character.encode()) != 1 or character in '"\r\n'):
+            yield ("separator",), "separator: write one character, such as ';', or tab"
+        try:
+            codecs.lookup(self.encoding)
+            "a".encode(self.encoding)
+        except (LookupError, ValueError):
+            yield ("encoding",), f"encoding: {self.encoding!r} is not known; write one such as utf-8 or cp1252"

@@ -1,0 +1,75 @@
+"""What the engine hands a rule, and what it takes back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from workbench.results import JsonScalar, Outcome, Sample
+
+
+@dataclass(frozen=True)
+class Context:
+    """All that a check knows besides the contract and the data."""
+
+    now: datetime
+    updated_at: datetime | None = None
+    references: Mapping[str, Any] = field(default_factory=dict)
+    """Other datasets by name, as anything that `check` takes. Only those that a rule needs are looked up."""
+    memos: Mapping[str, Sequence[float | None]] = field(default_factory=dict)
+    """By rule id, `Result.memo` of each earlier batch, oldest first."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """One rule's surroundings in one check."""
+
+    now: datetime
+    zone: ZoneInfo
+    dtypes: Sequence[pl.DataType] = ()
+    """Of the rule's inputs, in order."""
+    masked: bool = False
+    """One of the inputs is masked."""
+    updated_at: datetime | None = None
+    memos: Sequence[float | None] = ()
+    present: Sequence[str] = ()
+    """The data's columns."""
+    declared: frozenset[str] = frozenset()
+    """The contract's columns."""
+    reference: Callable[[str, Sequence[str]], pl.DataFrame] | None = None
+    """Gives these columns of another dataset, each row once."""
+
+    @property
+    def dtype(self) -> pl.DataType:
+        return self.dtypes[0]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One input in one batch: NaN is null here, and categories are text."""
+
+    values: pl.Series
+    unparsed: pl.Series | None = None
+    """The text of the cells that did not parse, if there are any. They are null in `values`."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A result, before the engine adds whose it is."""
+
+    outcome: Outcome
+    finding: str = ""
+    cause: str | None = None
+    violations: int | None = None
+    looked_at: int | None = None
+    observed: JsonScalar = None
+    samples: tuple[Sample, ...] = ()
+    extremes: tuple[str, str] | None = None
+    memo: float | None = None
+    note: str | None = None
+    """For the report's notes."""
+    detail: str | None = None
+    """The message after the subject, where `finding` would not stand alone."""

@@ -1,0 +1,143 @@
+"""The few shapes of rule that the engine can run.
+
+A rule's methods that take a `Scope` run once a check, before any row is read, and raise `Unevaluable` where the rule
+cannot work. The functions that they return run on batches, in any order and on any thread.
+"""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from decimal import ROUND_UP, Decimal
+from typing import ClassVar, Self, TypeAlias
+
+import polars as pl
+from pydantic import Field
+
+from workbench.results import Result
+from workbench.rules.base import Fix, Rule, Shift
+from workbench.rules.fields import Share, Sql, share_text
+from workbench.rules.measures import Measure, Measured
+from workbench.rules.scope import Cells, Scope, Verdict
+
+RowTest: TypeAlias = Callable[[Sequence[Cells], int], pl.Series | None]
+"""From a batch's inputs and its height to its violations: true where one is. None, false and null mean none."""
+ValueTest: TypeAlias = Callable[[pl.Series], pl.Series | None]
+
+WHERE = Field(None, description="A SQL condition; the rule looks only at rows where it is true.")
+BY = Field((), description="Columns that form groups; the measure must hold in every group that occurs.")
+
+
+class SchemaRule(Rule):
+    """Needs no rows."""
+
+    def judge(self, scope: Scope) -> Verdict:
+        raise NotImplementedError
+
+
+class RowRule(Rule):
+    """Counts the rows that violate it."""
+
+    where: Sql | None = WHERE
+    tolerance: Share = Field(Decimal(0), description="The share of the rows looked at that may violate: 0.01 or 1%.")
+
+    def complaint(self, *, masked: bool = False) -> str:
+        """What violating rows are, to follow `3 rows`: `are missing`."""
+        raise NotImplementedError
+
+    def test(self, scope: Scope) -> RowTest:
+        raise NotImplementedError
+
+    def bounded(self, values: pl.Series) -> pl.Series | None:
+        """For a kind with bounds: what they apply to, so that a result can give the offenders' extremes."""
+        return None
+
+    def qualifiers(self) -> list[str]:
+        where = [f"where {self.where}"] if self.where else []
+        return where + ([f"but for {share_text(self.tolerance)} of rows"] if self.tolerance else [])
+
+    def own_shift_from(self, old: Self) -> Shift:
+        """`shift_from` for the kind's own fields."""
+        return Shift.BOTH if self.differs_from(old, "where", "tolerance") else Shift.SAME
+
+    def shift_from(self, old: Self) -> Shift:
+        shift = self.own_shift_from(old)
+        if self.tolerance != old.tolerance:
+            shift |= Shift.LOOSER if self.tolerance > old.tolerance else Shift.TIGHTER
+        if self.where != old.where:
+            # Under a tolerance, looking at fewer rows can raise the share as well as lower it.
+            one_sided = not (self.tolerance or old.tolerance) and None in (self.where, old.where)
+            shift |= Shift.BOTH if not one_sided else Shift.LOOSER if self.where else Shift.TIGHTER
+        return shift
+
+    def fixes(self, result: Result) -> list[Fix]:
+        fixes = super().fixes(result)
+        if result.outcome == "failed" and result.violations and result.looked_at:
+            share = Decimal(result.violations) / result.looked_at
+            share = share.quantize(Decimal(1).scaleb(share.adjusted()), ROUND_UP)
+            if share < 1:
+                fixes.insert(0, Fix(f"Tolerate {share_text(share)}", self.replace(tolerance=share)))
+        return fixes
+
+
+class ValueRule(RowRule):
+    """Judges each value of one column by itself, and skips the missing ones."""
+
+    def value_test(self, scope: Scope) -> ValueTest:
+        """From values to violations. It must give null, or false, for a missing value."""
+        raise NotImplementedError
+
+    def unparsed_test(self, scope: Scope) -> ValueTest:
+        """The same for the text of cells that did not parse. By default they all violate."""
+        return lambda texts: texts.is_not_null()
+
+    def test(self, scope: Scope) -> RowTest:
+        on_values = (lambda _: None) if scope.dtype == pl.Null else self.value_test(scope)
+        on_unparsed = self.unparsed_test(scope)
+
+        def violations(inputs: Sequence[Cells], _: int) -> pl.Series | None:
+            found = on_values(inputs[0].values)
+            unparsed = None if inputs[0].unparsed is None else on_unparsed(inputs[0].unparsed)
+            return unparsed if found is None else found if unparsed is None else found | unparsed
+
+        return violations
+
+
+class KeyRule(RowRule):
+    """Judges a row by its key, against other rows or another table."""
+
+    counts_suffice: ClassVar[bool] = True
+    """Keys tend to repeat, so batches are worth counting before they are kept."""
+
+    def takes_part(self, present: Sequence[pl.Series]) -> pl.Series | None:
+        """From which parts of each key are present, to the rows that are judged; None for all."""
+        raise NotImplementedError
+
+    def offenders(self, scope: Scope) -> Callable[[pl.DataFrame], pl.DataFrame]:
+        """From keys (see `keys.py`), with every row of each, to the offending ones and their counts."""
+        raise NotImplementedError
+
+
+class MeasureRule(Rule):
+    """Judges one figure of a column or of the table. A kind may have the fields `where` and `by`."""
+
+    def measure(self, scope: Scope) -> Measure:
+        raise NotImplementedError
+
+    def judge(self, groups: Sequence[Measured], scope: Scope) -> Verdict:
+        """Without `by` there is exactly one group."""
+        raise NotImplementedError
+
+    def qualifiers(self) -> list[str]:
+        where, by = getattr(self, "where", None), getattr(self, "by", ())
+        return ([f"in every {' and '.join(by)}"] if by else []) + ([f"where {where}"] if where else [])
+
+
+class TimedRule(MeasureRule):
+    """Can break as time passes, so it can be judged again with no data."""
+
+    def judged_at(self, scope: Scope) -> datetime:
+        """The moment that a check at `scope.now` is about."""
+        raise NotImplementedError
+
+    def judge_again(self, memo: float | None, scope: Scope) -> Verdict:
+        """From the `memo` of the last check of the data."""
+        raise NotImplementedError

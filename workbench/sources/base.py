@@ -1,0 +1,80 @@
+"""What every source gives the engine: a schema, then typed batches."""
+
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from types import MappingProxyType
+
+import polars as pl
+
+from workbench.errors import Cancelled, CheckTimeout
+from workbench.rules import ReadOptions
+from workbench.types import ColumnPath
+from workbench.words import number
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive rows of a table."""
+
+    frame: pl.DataFrame
+    """The values as the source has them (NaN included), under the contract's names. Its height is the number of
+    rows, also when no column was asked for."""
+    offset: int = 0
+    """The position of the first row in the whole table."""
+    unparsed: Mapping[ColumnPath, pl.Series] = field(default_factory=dict)
+    """Only for paths with cells that did not parse: their text, and null for every other cell. Such a cell is null
+    in `frame`. One entry a row, wrapped in one list for each ITEMS step, with the lengths that the lists have in
+    `frame`."""
+
+
+class Watch:
+    """Lets long work show its progress, and stops it between batches."""
+
+    def __init__(
+        self,
+        timeout: float | None = None,
+        cancel: threading.Event | None = None,
+        progress: Callable[[int, int | None], None] | None = None,
+    ) -> None:
+        self._timeout = timeout
+        self._started = time.monotonic()
+        self._cancel = cancel
+        self._progress = progress
+
+    def tick(self, done: int | None = None, total: int | None = None) -> None:
+        """Call at least twice a second. `done` and `total` count rows."""
+        if self._cancel is not None and self._cancel.is_set():
+            raise Cancelled("The check was cancelled.")
+        if self._timeout is not None and time.monotonic() - self._started >= self._timeout:
+            raise CheckTimeout(f"The check did not finish within {number(self._timeout)} s; allow more with timeout=.")
+        if self._progress is not None and done is not None:
+            self._progress(done, total)
+
+
+class Source(ABC):
+    """A table that can be read in batches, any number of times."""
+
+    schema: pl.Schema
+    rows: int | None = None
+    """The number of rows, where it is known without reading."""
+    in_memory: bool = False
+    notes: Sequence[str] = ()
+    """What the reader had to work out. Complete once the batches have been read to the end."""
+    undecided: Mapping[ColumnPath, str] = MappingProxyType({})
+    """Columns whose cells can be read in two ways, with a reason that names the `read` option to set. They stay text
+    in the batches."""
+    modified_at: datetime | None = None
+    """When the file (the newest, of several) was written."""
+    read_options: ReadOptions = ReadOptions()
+    """The `read` keys that a proposal should keep: those given, and the missing markers met."""
+
+    @abstractmethod
+    def batches(self, columns: Sequence[str] | None = None, watch: Watch | None = None) -> Iterator[Batch]:
+        """The rows in order, with at least these columns (None: all). Zero rows may give no batch at all.
+
+        Raises `DataError` if the data cannot be read, or if a file has changed since the source was opened.
+        """
