@@ -1,0 +1,55 @@
+"""Polars frames, eager and lazy."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+
+import polars as pl
+
+from workbench.sources.base import Batch, Source, Watch
+from workbench.sources.batching import in_batches, pick, reading, rows_per_batch, wanted
+
+
+class MemorySource(Source):
+    """A table that is held whole."""
+
+    in_memory = True
+
+    def __init__(self, table: Batch, notes: Sequence[str] = ()) -> None:
+        # A clone shares the data, but not a later change in place such as `frame[0, "x"] = 1`.
+        self._table = Batch(table.frame.clone(), 0, table.unparsed)
+        self.schema = table.frame.schema
+        self.rows = table.frame.height
+        self.notes = notes
+
+    def batches(self, columns: Sequence[str] | None = None, watch: Watch | None = None) -> Iterator[Batch]:
+        frame = pick(self._table.frame, wanted(self.schema, columns))
+        names = set(frame.columns)
+        unparsed = {path: cells for path, cells in self._table.unparsed.items() if path[0] in names}
+        return in_batches([Batch(frame, 0, unparsed)], watch, self.rows)
+
+
+class LazySource(Source):
+    """A query, run again for each pass."""
+
+    def __init__(self, query: pl.LazyFrame, *, discreet: bool = False) -> None:
+        self._query = query
+        self._discreet = discreet
+        with self._reading():
+            self.schema = query.collect_schema()
+
+    def _reading(self) -> AbstractContextManager[None]:
+        return reading("The LazyFrame", discreet=self._discreet)
+
+    def batches(self, columns: Sequence[str] | None = None, watch: Watch | None = None) -> Iterator[Batch]:
+        return in_batches(self._parts(wanted(self.schema, columns)), watch, self.rows)
+
+    def _parts(self, names: Sequence[str]) -> Iterator[Batch]:
+        with self._reading():
+            yield from map(Batch, stream(self._query, self.schema.names(), names))
+
+
+def stream(query: pl.LazyFrame, present: Sequence[str], names: Sequence[str]) -> Iterator[pl.DataFrame]:
+    """Some columns of a query, in order. With none asked for, the first is read to count the rows."""
+    positions = {name: index for index, name in enumerate(present)}
+    chosen = query.select(pl.nth([positions[name] for name in names] or [0])) if present else query
+    yield from chosen.collect_batches(chunk_size=rows_per_batch(len(names)), maintain_order=True)

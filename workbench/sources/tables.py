@@ -1,0 +1,88 @@
+"""A source or a batch as one frame."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from workbench.sources.base import Batch, Source
+from workbench.sources.batching import frame_of, pick
+from workbench.types import ITEMS, Step
+
+
+def collect(source: Source, *, limit: int | None = None) -> pl.DataFrame:
+    """All rows, or the first `limit`. Cells that did not parse are null."""
+    frames = []
+    for batch in source.batches():
+        frames.append(batch.frame)
+        if limit is not None and batch.offset + batch.frame.height >= limit:
+            break
+    table = stack(frames, source.schema)
+    return table if limit is None else table.head(limit)
+
+
+def stack(frames: Sequence[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
+    return pick(pl.concat(frames), schema.names()) if frames else pl.DataFrame(schema=schema)
+
+
+def as_written(batch: Batch) -> pl.DataFrame:
+    """The batch's rows. A column with cells that did not parse is text, and holds them; a nested one is JSON."""
+    broken = {path[0] for path in batch.unparsed}
+    if not broken:
+        return batch.frame
+    columns = (_with_unparsed(column, batch) if column.name in broken else column for column in batch.frame)
+    return frame_of(columns, batch.frame.height)
+
+
+def _with_unparsed(column: pl.Series, batch: Batch) -> pl.Series:
+    unparsed = {path[1:]: cells for path, cells in batch.unparsed.items() if path[0] == column.name}
+    own = unparsed.pop((), None)
+    if unparsed:
+        values = column.to_list()
+        for steps, cells in unparsed.items():
+            values = [_restored(value, steps, cell) for value, cell in zip(values, cells.to_list(), strict=True)]
+        text = _as_json(column.name, values)
+    else:
+        text = as_text(column)
+    return text if own is None else own.alias("").fill_null(text.alias("")).alias(column.name)
+
+
+def _restored(value: Any, steps: Sequence[str | Step], cell: Any) -> Any:
+    if cell is None or (steps and value is None):
+        return value
+    if not steps:
+        return cell
+    if steps[0] is ITEMS:
+        return [_restored(item, steps[1:], each) for item, each in zip(value, cell, strict=True)]
+    return value | {steps[0]: _restored(value[steps[0]], steps[1:], cell)}
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    """A column of any type as text: nested values as JSON, durations as ISO 8601, bytes as hexadecimal digits."""
+    return _as_text(column.alias("")).alias(column.name)  # Even a Series' methods take `^a.*$` for a pattern.
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested():
+        return _as_json(column.name, column.to_list())
+    if column.dtype == pl.Object:
+        return pl.Series(column.name, [None if value is None else str(value) for value in column], pl.String)
+    if column.dtype == pl.Binary:
+        return column.bin.encode("hex")
+    if column.dtype == pl.Duration:
+        return column.dt.to_string("iso")
+    if column.dtype == pl.Time:
+        return column.dt.to_string("%H:%M:%S%.f")
+    if isinstance(column.dtype, pl.Datetime):
+        return column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if column.dtype.time_zone else ""))
+    return column.cast(pl.String)
+
+
+def _as_json(name: str, values: Sequence[Any]) -> pl.Series:
+    texts = [None if value is None else json.dumps(value, ensure_ascii=False, default=_plain) for value in values]
+    return pl.Series(name, texts, pl.String)
+
+
+def _plain(value: object) -> str:
+    return value.hex() if isinstance(value, bytes) else str(value)
