@@ -1,0 +1,89 @@
+"""Write data contracts in a notebook, and stop bad data at the door."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from workbench.backtesting import backtest
+    from workbench.changes import diff
+    from workbench.contract import Contract, load, loads
+    from workbench.editor import edit
+    from workbench.errors import (
+        CheckTimeout,
+        ConflictError,
+        ContractError,
+        ContractViolation,
+        DataError,
+        WorkbenchError,
+    )
+    from workbench.guarding import guard
+    from workbench.proposal import propose
+    from workbench.report import Report
+    from workbench.results import Result
+    from workbench.rules import Column, Rule
+    from workbench.rules.kinds import (
+        AcceptedValues,
+        Distribution,
+        Drift,
+        Expression,
+        Freshness,
+        Length,
+        NoExtraColumns,
+        NotNull,
+        Pattern,
+        Range,
+        Reference,
+        RejectedValues,
+        RequiredValues,
+        RowCount,
+        Unique,
+    )
+    from workbench.shipped import sample
+    from workbench.sources import read
+    from workbench.workspace import Workspace
+
+__all__ = [
+    "AcceptedValues", "CheckTimeout", "Column", "ConflictError", "Contract", "ContractError", "ContractViolation",
+    "DataError", "Distribution", "Drift", "Expression", "Freshness", "Length", "NoExtraColumns", "NotNull", "Pattern",
+    "Range", "Reference", "RejectedValues", "Report", "RequiredValues", "Result", "RowCount", "Rule", "Unique",
+    "WorkbenchError", "Workspace", "backtest", "diff", "edit", "guard", "load", "loads", "propose", "read", "sample",
+]  # fmt: skip
+
+# Each name is imported at its first use, so that a pipeline never pays for the editor or the database.
+_HOMES = {
+    "backtesting": ["backtest"],
+    "changes": ["diff"],
+    "contract": ["Contract", "load", "loads"],
+    "editor": ["edit"],
+    "errors": ["CheckTimeout", "ConflictError", "ContractError", "ContractViolation", "DataError", "WorkbenchError"],
+    "guarding": ["guard"],
+    "proposal": ["propose"],
+    "report": ["Report"],
+    "results": ["Result"],
+    "rules": ["Column", "Rule"],
+    "shipped": ["sample"],
+    "sources": ["read"],
+    "workspace": ["Workspace"],
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return import_module("importlib.metadata").version("contract-workbench")
+        if name not in __all__:
+            raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+        home = next((module for module, names in _HOMES.items() if name in names), "rules.kinds")
+        globals()[name] = found = getattr(import_module(f"workbench.{home}"), name)
+        return found
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext workbench` calls."""
+    from workbench.magic import register
+
+    register(shell)

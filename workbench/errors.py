@@ -45,6 +45,12 @@ class ConflictError(WorkbenchError):
     """Someone else saved the contract first."""
 
 
+class UnknownRule(WorkbenchError, KeyError):
+    """A report was asked for a rule that it does not have."""
+
+    __str__ = WorkbenchError.__str__  # KeyError would quote the message.
+
+
 class Cancelled(WorkbenchError):
     """Whoever asked for the work no longer wants it."""
 

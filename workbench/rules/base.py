@@ -74,6 +74,11 @@ class Rule(Frozen):
         """`families`, narrowed by this rule's own fields."""
         return self.families
 
+    @property
+    def needs_values(self) -> bool:
+        """False where it only asks whether a value is there."""
+        return True
+
     def group_problems(self, group: Group) -> Iterator[Problem]:
         """What is wrong with it in this group."""
         other = "table" if group == "column" else "column"

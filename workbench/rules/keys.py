@@ -67,6 +67,13 @@ def repeated(keys: pl.DataFrame) -> pl.DataFrame:
     return counted(keys).filter(pl.col(COUNT) > 1)
 
 
+def distinct_count(keys: pl.DataFrame) -> int:
+    if COUNT in keys.columns:
+        return counted(keys).height
+    several = repeated(keys)
+    return keys.height - int(several[COUNT].sum()) + several.height
+
+
 def commonest(keys: pl.DataFrame, most: int) -> pl.DataFrame:
     """The `most` keys with the highest counts, ties in order of value."""
     names = key_columns(keys)

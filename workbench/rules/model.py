@@ -199,6 +199,10 @@ class ContractModel(Frozen):
         tagged = frozenset(path for path, column in self.columns_by_path.items() if has_masking_tag(column.tags))
         return tagged, frozenset(path[:depth] for path in tagged for depth in range(1, len(path)))
 
+    @property
+    def masks_anything(self) -> bool:
+        return bool(self._masked_paths[0]) or has_masking_tag(self.tags)
+
     def is_masked(self, path: ColumnPath) -> bool:
         """Whether values at this path must not be shown: it, a part of it, or what it is part of has such a tag."""
         tagged, holders = self._masked_paths

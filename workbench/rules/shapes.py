@@ -7,7 +7,7 @@ cannot work. The functions that they return run on batches, in any order and on 
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from decimal import ROUND_UP, Decimal
-from typing import ClassVar, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import polars as pl
 from pydantic import Field
@@ -103,9 +103,6 @@ class ValueRule(RowRule):
 
 class KeyRule(RowRule):
     """Judges a row by its key, against other rows or another table."""
-
-    counts_suffice: ClassVar[bool] = True
-    """Keys tend to repeat, so batches are worth counting before they are kept."""
 
     def takes_part(self, present: Sequence[pl.Series]) -> pl.Series | None:
         """From which parts of each key are present, to the rows that are judged; None for all."""

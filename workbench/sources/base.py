@@ -62,6 +62,8 @@ class Source(ABC):
     rows: int | None = None
     """The number of rows, where it is known without reading."""
     in_memory: bool = False
+    all_parsed: bool = False
+    """No batch will have unparsed cells, so a column that only its type rule names need not be read."""
     notes: Sequence[str] = ()
     """What the reader had to work out. Complete once the batches have been read to the end."""
     undecided: Mapping[ColumnPath, str] = MappingProxyType({})

@@ -53,6 +53,10 @@ class Distribution(MeasureRule):
     def suited_families(self) -> frozenset[str] | None:
         return families_for(self.metric)
 
+    @property
+    def needs_values(self) -> bool:
+        return self.metric != "null_share"
+
     def sentence(self, *, masked: bool = False) -> str:
         return f"The {words_for(self.metric)} is {self._wanted(masked)}"
 

@@ -15,6 +15,10 @@ class NotNull(RowRule):
 
     kind: Literal["not_null"] = "not_null"
 
+    @property
+    def needs_values(self) -> bool:
+        return False
+
     def sentence(self, *, masked: bool = False) -> str:
         return "Is never missing"
 

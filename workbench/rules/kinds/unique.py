@@ -27,7 +27,6 @@ class Unique(KeyRule):
     groups = ("column", "table")
     dimension = "uniqueness"
     table_fields = ("columns",)
-    counts_suffice = False
 
     kind: Literal["unique"] = "unique"
     columns: ColumnNames = Field((), description="The columns of the key; left out, all of them.")

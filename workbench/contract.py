@@ -1,0 +1,94 @@
+"""The contract that users hold, and how it is loaded."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self, Unpack
+
+import polars as pl
+
+from workbench import formats
+from workbench.checking import CheckOptions, prepare, watching
+from workbench.errors import ContractError, ContractViolation
+from workbench.formats import native
+from workbench.formats.documents import read_text
+from workbench.report import Report, failures_in_words
+from workbench.rules import ContractModel, Rule, editing
+
+
+class Contract(ContractModel):
+    """What a table promises: its columns, their types, and the rules that its values follow. It is immutable."""
+
+    @classmethod
+    def _of(cls, model: ContractModel) -> Self:
+        return cls(**model.given())
+
+    def check(self, data: Any, **options: Unpack[CheckOptions]) -> Report:
+        """Evaluate every rule on a frame or a file. Bad data is a result, not an error; nothing is recorded."""
+        with watching(options.get("timeout")) as watch:
+            check = prepare(self, data, options, watch)
+            return Report._of(check.run(watch), check)
+
+    def split(self, data: Any, **options: Unpack[CheckOptions]) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The good rows, and those that violate a failed error rule, with their `_row` and what each has `_broken`.
+
+        Raises `ContractViolation` where no removal of rows can help.
+        """
+        with watching(options.get("timeout")) as watch:
+            check = prepare(self, data, options, watch)
+            report = Report._of(check.run(watch), check)
+            if any(
+                each.outcome == "unevaluable" or (each.kind == "column" and not each.violations)
+                for each in report.failures
+            ):
+                raise ContractViolation(f"Removing rows cannot mend {self.name}. {failures_in_words(report)}", report)
+            return check.split([result.id for result in report.failures if result.violations], watch)
+
+    def with_rule(self, rule: Rule | Mapping[str, Any], column: str | None = None) -> Self:
+        """A copy with one more rule, on a column or on the table. One with an existing `id` takes that rule's place."""
+        path = () if column is None else editing.path_of(self, column)
+        given = rule.get("id") if isinstance(rule, Mapping) else getattr(rule, "id", None)
+        if given in self.entries and (column is None or self.entries[given].path == path):
+            return editing.replace_rule(self, given, rule)
+        return editing.add_rule(self, rule, path)
+
+    def without(self, *rule_ids: str) -> Self:
+        """A copy without these rules. The id `<column>.column` removes the column, with all its rules."""
+        entries = [editing.entry_of(self, rule_id) for rule_id in rule_ids]
+        contract = self
+        for entry in entries:
+            contract = editing.remove_rule(contract, entry.id) if entry.id in contract.entries else contract
+        return contract
+
+    def to_yaml(self) -> str:
+        """The contract file: keys in a fixed order, defaults left out."""
+        return native.dump(self)
+
+    def export(self, format: str = "odcs", **options: Any) -> str:
+        """The contract as `odcs` (`version=`), `avro`, `protobuf` (`previous=`) or `jsonschema`."""
+        return formats.export(self, format, **options)
+
+    def __repr__(self) -> str:
+        from workbench import render
+
+        return render.contract_text(self)
+
+    def __str__(self) -> str:
+        return repr(self)
+
+    def _repr_html_(self) -> str:
+        from workbench import render
+
+        return render.contract_html(self)
+
+
+def load(path: str | os.PathLike[str], *, object: str | None = None) -> Contract:
+    """Read a contract file of any supported format. `object` picks one where the file describes several tables."""
+    if isinstance(path, str) and "\n" in path:
+        raise ContractError("This looks like a contract's text, not a path; use wb.loads(text).")
+    return Contract._of(formats.parse(read_text(Path(path).expanduser()), origin=Path(path), object=object))
+
+
+def loads(text: str, *, object: str | None = None, name: str | None = None) -> Contract:
+    """`load`, from text. `name` is the contract's where the text gives none."""
+    return Contract._of(formats.parse(text, object=object, name=name))

@@ -1,0 +1,112 @@
+"""One contract against one source."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import polars as pl
+
+from workbench.engine.cells import Rows
+from workbench.engine.counting import KeyTask, RowTask
+from workbench.engine.marking import Marked, joined
+from workbench.engine.planning import Planner, Settled
+from workbench.engine.references import References
+from workbench.engine.running import run_pass
+from workbench.engine.task import Task
+from workbench.engine.wording import notes_on, result_of
+from workbench.errors import WorkbenchError
+from workbench.results import Findings
+from workbench.rules import Context, ContractModel
+from workbench.rules.scope import Verdict
+from workbench.sources import Batch, Source, Watch
+
+
+class Check:
+    """Evaluates the rules, and can go back to the source for the rows that violate them."""
+
+    def __init__(
+        self,
+        contract: ContractModel,
+        source: Source,
+        context: Context,
+        storage_options: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.contract = contract
+        self.source = source
+        self.context = context
+        self._references = References(context.references, contract.timezone, storage_options)
+
+    def run(self, watch: Watch, only: Collection[str] | None = None) -> Findings:
+        """Every rule's result, or those of the ids in `only`."""
+        plans = self.plan(self.contract.entries if only is None else only, watch)
+        settled = {rule_id: plan for rule_id, plan in plans.items() if isinstance(plan, Settled)}
+        tasks = {rule_id: plan for rule_id, plan in plans.items() if isinstance(plan, Task)}
+        # Where every cell is known to have its type, the schema has said all about a column's own rule.
+        typed = [
+            rule_id for rule_id in tasks if self.source.all_parsed and self.contract.entries[rule_id].index is None
+        ]
+        for rule_id in typed:
+            del tasks[rule_id]
+        rows, answers = self.run_pass(tasks, watch)
+        while again := {rule_id: answer for rule_id, answer in answers.items() if isinstance(answer, Task)}:
+            answers |= self.run_pass(again, watch)[1]
+        settled |= {rule_id: Settled(answer) for rule_id, answer in answers.items() if isinstance(answer, Verdict)}
+        settled |= dict.fromkeys(typed, Settled(Verdict("passed", violations=0, looked_at=rows)))
+        ordered = [(entry, settled[entry.id]) for entry in self.contract.entries.values() if entry.id in settled]
+        return Findings(
+            contract=self.contract.name,
+            version=self.contract.version,
+            rows=rows,
+            checked_at=self.context.now,
+            results=tuple(result_of(self.contract, entry, each.verdict, each.caused_by) for entry, each in ordered),
+            notes=(*self.source.notes, *notes_on(self.contract, [(entry, each.verdict) for entry, each in ordered])),
+        )
+
+    def plan(self, ids: Collection[str], watch: Watch) -> dict[str, Task | Settled]:
+        load = partial(self._references.keys, watch=watch)
+        planner = Planner(self.contract, self.source.schema, self.source.undecided, self.context, load)
+        plans = {}
+        for rule_id in ids:
+            watch.tick()
+            plans[rule_id] = planner.plan(self.contract.entries[rule_id])
+        return plans
+
+    def run_pass(self, tasks: Mapping[str, Task], watch: Watch) -> tuple[int, dict[str, Verdict | Task]]:
+        return run_pass(self.source, tasks, watch)
+
+    def marks(self, ids: Collection[str], watch: Watch) -> Iterator[Marked]:
+        """The whole table again, batch by batch, with the violations of these row rules. At least one batch."""
+        tasks = self.row_tasks(ids, watch)
+        empty = True
+        for batch in self.source.batches(None, watch):
+            rows, empty = Rows(batch), False
+            yield Marked(batch, {rule_id: task.violating(rows) for rule_id, task in tasks.items()})
+            watch.tick(batch.offset + batch.frame.height, self.source.rows)
+        if empty:
+            yield Marked(Batch(pl.DataFrame(schema=self.source.schema)), {})
+
+    def row_tasks(self, ids: Collection[str], watch: Watch) -> dict[str, RowTask]:
+        """For each of these rules that can name its violating rows, the task that does."""
+        plans: dict[str, object] = dict(self.plan(ids, watch))
+        keyed = {
+            rule_id: replace(plan, lists_rows=True) for rule_id, plan in plans.items() if isinstance(plan, KeyTask)
+        }
+        for rule_id, answer in (self.run_pass(keyed, watch)[1] if keyed else {}).items():
+            if isinstance(answer, Verdict):
+                raise WorkbenchError(f"The rows that violate {rule_id} cannot be found: {answer.finding}")
+            plans[rule_id] = answer
+        return {rule_id: plan for rule_id, plan in plans.items() if isinstance(plan, RowTask)}
+
+    def failing_rows(self, ids: Collection[str], watch: Watch, *, reasons: bool, limit: int | None = None) -> Any:
+        found, count = [], 0
+        for marked in self.marks(ids, watch):
+            found.append(marked.bad(reasons=reasons))
+            count += found[-1].frame.height
+            if not ids or (limit is not None and count >= limit):
+                break
+        return joined(found)[:limit]
+
+    def split(self, ids: Collection[str], watch: Watch) -> tuple[Any, Any]:
+        halves = [(marked.good(), marked.bad()) for marked in self.marks(ids, watch)]
+        return joined([good for good, _ in halves]), joined([bad for _, bad in halves])

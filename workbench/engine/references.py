@@ -1,0 +1,59 @@
+"""The keys of the other datasets that a check refers to."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from workbench.engine.cells import normalised
+from workbench.errors import DataError, Unevaluable
+from workbench.rules import Column, ContractModel
+from workbench.sources import Source, Watch, open_source
+from workbench.types import declared_for
+from workbench.words import did_you_mean
+
+
+class References:
+    """Reads each once a check, so that the failing rows are found against the same keys as the count."""
+
+    def __init__(self, given: Mapping[str, Any], timezone: str, storage_options: Mapping[str, Any] | None) -> None:
+        self._given = given
+        self._timezone = timezone
+        self._storage_options = storage_options
+        self._opened: dict[str, Source] = {}
+        self._keys: dict[object, pl.DataFrame] = {}
+
+    def keys(self, dataset: str, key: Sequence[str], like: Sequence[pl.DataType], watch: Watch) -> pl.DataFrame:
+        wanted = (dataset, tuple(key), tuple(like))
+        if wanted not in self._keys:
+            try:
+                self._keys[wanted] = self._read(dataset, key, like, watch)
+            except DataError as error:
+                raise Unevaluable(f"the dataset {dataset} cannot be read: {error}", "missing_reference") from error
+        return self._keys[wanted]
+
+    def _read(self, dataset: str, key: Sequence[str], like: Sequence[pl.DataType], watch: Watch) -> pl.DataFrame:
+        data = self._given.get(dataset)
+        if data is None:
+            advice = f"pass references={{{dataset!r}: data}}, or --reference {dataset}=PATH"
+            raise Unevaluable(f"the dataset {dataset} was not supplied; {advice}", "missing_reference")
+        if isinstance(data, str | os.PathLike):
+            # A text file is read in our types, so that `007` there is the `007` here.
+            columns = [Column(name=name, type=declared_for(dtype)) for name, dtype in zip(key, like, strict=True)]
+            guide = ContractModel(name=dataset, timezone=self._timezone, columns=columns)
+            source = open_source(data, guide, storage_options=self._storage_options, watch=watch)
+        else:
+            source = self._opened[dataset] = self._opened.get(dataset) or open_source(data, watch=watch)
+        for name in key:
+            if name not in source.schema:
+                reason = f"the dataset {dataset} has no column {name}{did_you_mean(name, source.schema)}"
+                raise Unevaluable(reason, "missing_reference")
+            if (name,) in source.undecided:
+                raise Unevaluable(f"in the dataset {dataset}, {source.undecided[name,]}", "ambiguous")
+
+        def distinct(frame: pl.DataFrame) -> pl.DataFrame:
+            return pl.DataFrame({f"k{i}": normalised(frame.get_column(name)) for i, name in enumerate(key)}).unique()
+
+        parts = [distinct(batch.frame) for batch in source.batches(key, watch)]
+        return pl.concat(parts or [distinct(pl.DataFrame(schema=source.schema))]).unique()

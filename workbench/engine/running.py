@@ -1,0 +1,106 @@
+"""One pass of tasks over a source's batches, on this machine's cores."""
+
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from typing import Any
+
+import polars as pl
+
+from workbench.engine.cells import Rows
+from workbench.engine.keystore import KeyStore
+from workbench.engine.task import RULE_FAULTS, Task, unevaluable
+from workbench.rules.scope import Verdict
+from workbench.sources import Source, Watch
+
+KEY_BUDGET = 192 * 2**20
+"""The bytes of keys that are held in memory while a file is read."""
+_WORTH_THREADS = 50_000
+
+
+class _Run:
+    """One task's progress."""
+
+    def __init__(self, task: Task, watch: Watch) -> None:
+        self.task = task
+        self.keys = KeyStore(task.route, watch)
+        self.partials: list[Any] = []
+        self.answer: Verdict | Task | None = None
+
+    def fold(self, rows: Rows) -> None:
+        if self.answer is not None:
+            return
+        try:
+            partial, keys = self.task.fold(rows)
+            self.partials.append(partial)
+            if keys is not None:
+                self.keys.add(keys)
+        except RULE_FAULTS as error:
+            self.answer = unevaluable(error, masked=self.task.masked)
+
+    def finish(self) -> None:
+        try:
+            self.answer = self.answer or self.task.finish(self.partials, self.keys)
+        except RULE_FAULTS as error:
+            self.answer = unevaluable(error, masked=self.task.masked)
+        finally:
+            self.keys.close()
+
+
+class _Workers:
+    """Runs small work at once and large work on threads, while the caller's thread stays free to stop it."""
+
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
+        self._pool = ThreadPoolExecutor(pl.thread_pool_size(), thread_name_prefix="workbench")
+        self._waves: deque[list[Future[None]]] = deque()
+
+    def start(self, jobs: Sequence[Callable[..., None]], *arguments: Any, rows: int) -> None:
+        if rows >= _WORTH_THREADS:
+            self._waves.append([self._pool.submit(job, *arguments) for job in jobs])
+            return
+        for job in jobs:
+            self._watch.tick()
+            job(*arguments)
+
+    def wait(self, *, leaving: int = 0) -> None:
+        while len(self._waves) > leaving:
+            wave = self._waves.popleft()
+            while wait(wave, timeout=0.1).not_done:
+                self._watch.tick()
+            for future in wave:
+                future.result()
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+def run_pass(source: Source, tasks: Mapping[str, Task], watch: Watch) -> tuple[int, dict[str, Verdict | Task]]:
+    """The number of rows, and each task's answer."""
+    runs = {rule_id: _Run(task, watch) for rule_id, task in tasks.items()}
+    needed = set().union(*(task.selector.columns for task in tasks.values()))
+    folds = [run.fold for run in runs.values()]
+    rows = 0
+    with closing(_Workers(watch)) as workers:
+        try:
+            for batch in source.batches([name for name in source.schema if name in needed], watch):
+                workers.start(folds, Rows(batch), rows=batch.frame.height)
+                workers.wait(leaving=1)  # The next batch is read while this one is judged.
+                rows += batch.frame.height
+                watch.tick(rows, source.rows)
+                if not source.in_memory:
+                    _keep_within_budget([run.keys for run in runs.values()])
+            workers.wait()
+            workers.start([run.finish for run in runs.values()], rows=rows)
+            workers.wait()
+        except BaseException:
+            for run in runs.values():
+                run.keys.close()
+            raise
+    return rows, {rule_id: run.answer for rule_id, run in runs.items() if run.answer is not None}
+
+
+def _keep_within_budget(stores: Sequence[KeyStore]) -> None:
+    while sum(store.held_bytes for store in stores) > KEY_BUDGET:
+        max(stores, key=lambda store: store.held_bytes).spill()

@@ -1,0 +1,58 @@
+"""A rule's work as map and reduce, so that one machine or many can run it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, TypeVar
+
+import polars as pl
+
+from workbench.engine.cells import Rows
+from workbench.engine.selection import Selector
+from workbench.errors import Unevaluable
+from workbench.rules.scope import Verdict
+from workbench.words import first_line
+
+T = TypeVar("T")
+
+RULE_FAULTS = (Unevaluable, pl.exceptions.PolarsError, pl.exceptions.PanicException, OverflowError)
+"""What makes one rule unevaluable, and leaves the others running. A panic is no `Exception`."""
+
+
+class Keys(Protocol):
+    """The frames of keys that a task's folds gave, in partitions. Rows that agree on `Task.route` share one."""
+
+    @property
+    def is_whole(self) -> bool:
+        """There is at most one partition."""
+
+    def reduce(self, summarise: Callable[[pl.DataFrame], T]) -> list[T]:
+        """A small summary of each partition that has rows. It may be called more than once."""
+
+
+class Task(ABC):
+    selector: Selector
+    masked: bool
+    """It reads a masked column, so a library's error may quote what must not be shown."""
+    route: Sequence[str] = ()
+    """The columns of its keys that decide the partition."""
+
+    @abstractmethod
+    def fold(self, rows: Rows) -> tuple[Any, pl.DataFrame | None]:
+        """One batch's small partial result, and its keys. It has no side effects."""
+
+    @abstractmethod
+    def finish(self, partials: Sequence[Any], keys: Keys) -> "Verdict | Task":
+        """From the partials of all batches, in any order. A task as the answer asks for another pass."""
+
+
+def unevaluable(error: BaseException, *, masked: bool) -> Verdict:
+    if isinstance(error, Unevaluable):
+        quotes_values = error.cause in ("wrong_value_type", "invalid_sql", "evaluation_error")
+        if not (masked and quotes_values):
+            return Verdict("unevaluable", str(error), error.cause)
+    cause = error.cause if isinstance(error, Unevaluable) else "evaluation_error"
+    if masked:
+        return Verdict(
+            "unevaluable", f"{cause.replace('_', ' ')}; the details are hidden, as a column is masked", cause
+        )
+    return Verdict("unevaluable", first_line(error), cause)

@@ -1,0 +1,47 @@
+"""A verdict as a result, with its message."""
+
+from collections.abc import Iterator, Sequence
+
+from workbench.results import Result
+from workbench.rules import ContractModel, Entry
+from workbench.rules.describing import describe
+from workbench.rules.scope import Verdict
+from workbench.words import listing, plural
+
+UNCHECKED = "unchecked"
+"""The key of a contract's metadata under which an import lists the rules that it could only carry along."""
+
+
+def result_of(contract: ContractModel, entry: Entry, verdict: Verdict, caused_by: str | None = None) -> Result:
+    sentence = describe(contract, entry)
+    subject = entry.column or entry.rule.name or entry.id
+    text = verdict.detail or verdict.finding or sentence[0].lower() + sentence[1:]
+    return Result(
+        id=entry.id,
+        kind=entry.rule.kind,
+        column=entry.column,
+        severity=entry.rule.severity,
+        outcome=verdict.outcome,
+        violations=verdict.violations,
+        observed=verdict.observed,
+        samples=verdict.samples,
+        message=f"{subject}: {'cannot be evaluated: ' if verdict.outcome == 'unevaluable' else ''}{text}",
+        cause=verdict.cause,
+        rule=sentence,
+        finding=verdict.finding,
+        looked_at=verdict.looked_at,
+        caused_by=None if caused_by == entry.id else caused_by,
+        extremes=verdict.extremes,
+        memo=verdict.memo,
+    )
+
+
+def notes_on(contract: ContractModel, verdicts: Sequence[tuple[Entry, Verdict]]) -> Iterator[str]:
+    by_note: dict[str, list[str]] = {}
+    for entry, verdict in verdicts:
+        if verdict.note:
+            by_note.setdefault(verdict.note, []).append(entry.id)
+    yield from (f"{listing(ids)}: {note}" for note, ids in by_note.items())
+    unchecked = contract.metadata.get(UNCHECKED)
+    if unchecked and isinstance(unchecked, list):
+        yield f"Not checked: {plural(len(unchecked), 'imported rule')} ({listing([str(each) for each in unchecked])})"

@@ -1,0 +1,186 @@
+"""YAML and JSON as plain mappings and lists whose scalars keep their text, within limits."""
+
+import gc
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from workbench.errors import ContractError
+from workbench.rules.fields import MOST_LEVELS, Plain
+from workbench.words import cut
+
+MOST_BYTES = 10 * 2**20
+MOST_NODES = 1_000_000
+
+CORE_TAG = "tag:yaml.org,2002:"
+_ADVICE = {
+    "mapping values are not allowed": "put quotes around a text that contains ': '",
+    "unknown escape character": "put a regex in single quotes, where a backslash is only a backslash",
+    "cannot start any token": "indent with spaces, not tabs, and put quotes around a text that starts with % or @",
+    "expected ',' or": "close the bracket, or put quotes around a text that contains [ ] { } or a comma",
+    "did not find expected key": "check the indentation, and put quotes around a text that starts with [ or {",
+}
+
+
+class Block(dict[str, Any]):
+    """A mapping that knows where it stood. Lines count from 1."""
+
+    __slots__ = ("line", "lines", "repeated")
+    line: int
+    lines: dict[str, int]
+    repeated: list[tuple[str, int]]
+    """On the outermost block: each key that a mapping of the document had twice, with its line."""
+
+
+def place(origin: Path | None, line: int | None = None) -> str:
+    """How a problem's line begins."""
+    parts = ([] if origin is None else [str(origin)]) + ([] if line is None else [f"line {line}"])
+    return ", ".join(parts) + ": " if parts else ""
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+        _refuse_if_large(len(content), path)
+        return content.decode("utf-8-sig")
+    except OSError as error:
+        raise ContractError(f"{path}: the contract cannot be read: {(error.strerror or str(error)).lower()}") from None
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ContractError(f"{place(path, line)}the file is not UTF-8 text; save it with that encoding") from None
+
+
+def _refuse_if_large(size: int, origin: Path | None) -> None:
+    if size > MOST_BYTES:
+        raise ContractError(f"{place(origin)}the contract is larger than 10 MB, which is the limit")
+
+
+def parse_document(text: str, origin: Path | None = None) -> Any:
+    """Mappings are `Block`s; a scalar is a `str` where it had quotes, and otherwise `Plain`. Nothing is ever run."""
+    try:
+        _refuse_if_large(len(text.encode()), origin)
+        with _no_collection():
+            return _build(_events(text.removeprefix("\ufeff")), origin)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        advice = next((f"; {fix}" for sign, fix in _ADVICE.items() if sign in str(error.problem)), "")
+        raise ContractError(f"{place(origin, mark and mark.line + 1)}not valid YAML: {error.problem}{advice}") from None
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise ContractError(f"{place(origin)}not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def _events(text: str) -> Iterator[Any]:
+    if text.lstrip().startswith(("{", "[")):  # JSON writes an emoji as two escapes, which YAML refuses.
+        text = _SURROGATES.sub(lambda pair: pair[1] + json.loads(f'"{pair[2]}"'), text)
+    loader = yaml.CSafeLoader(text)
+    return iter(loader.get_event, None)
+
+
+_SURROGATES = re.compile(r"(?<!\\)((?:\\\\)*)(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """A million new containers would otherwise be scanned again and again, for most of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _build(events: Iterator[Any], origin: Path | None) -> Any:
+    """Without recursion, and counting as it goes, so that a limit is met before the cost is paid."""
+    documents: list[Any] = []
+    repeated: list[tuple[str, int]] = []
+    anchors: dict[str, tuple[Any, int, int]] = {}
+    opened: list[list[Any]] = []  # For each open container: its parent's children, event, first node, deepest level.
+    children: list[Any] = documents
+    lines: list[int] | None = None
+    nodes = 0
+
+    def refuse(event: Any, problem: str) -> ContractError:
+        return ContractError(place(origin, event.start_mark.line + 1) + problem)
+
+    for event in events:
+        sort = type(event)
+        if sort is yaml.ScalarEvent:
+            value = event.value if event.style or event.tag == CORE_TAG + "str" else Plain(event.value)
+            nodes, depth = nodes + 1, 0
+            if event.tag and not _is_plain_data(event.tag):
+                raise refuse(
+                    event, f"the tag {cut(event.tag)} is not read; put quotes around a text that starts with !"
+                )
+            if event.anchor:
+                anchors[event.anchor] = (value, 1, 0)
+        elif sort is yaml.MappingStartEvent or sort is yaml.SequenceStartEvent:
+            if event.tag and not _is_plain_data(event.tag):
+                raise refuse(event, f"the tag {cut(event.tag)} is not read; remove it")
+            opened.append([children, lines, event, nodes, 0])
+            children, lines, nodes = [], [] if sort is yaml.MappingStartEvent else None, nodes + 1
+            if len(opened) > MOST_LEVELS:
+                raise refuse(event, f"nested more than {MOST_LEVELS} levels deep, which is the limit")
+            continue
+        elif sort is yaml.MappingEndEvent or sort is yaml.SequenceEndEvent:
+            outer, outer_lines, event, first, depth = opened.pop()
+            value = children if lines is None else _block(children, lines, event.start_mark.line + 1, repeated, origin)
+            children, lines, depth = outer, outer_lines, depth + 1
+            if event.anchor:
+                anchors[event.anchor] = (value, nodes - first, depth)
+        elif sort is yaml.AliasEvent:
+            if event.anchor not in anchors:
+                raise refuse(event, f"*{cut(event.anchor)} names no finished anchor; quote a text that starts with *")
+            value, size, depth = anchors[event.anchor]
+            nodes += size
+            if len(opened) + depth > MOST_LEVELS:
+                raise refuse(event, f"nested more than {MOST_LEVELS} levels deep, which is the limit")
+        else:
+            continue
+        if nodes > MOST_NODES:
+            raise refuse(event, f"more than {MOST_NODES:,} nodes once aliases are expanded, which is the limit")
+        if depth and opened and depth > opened[-1][4]:
+            opened[-1][4] = depth
+        if lines is not None and not len(children) % 2:
+            lines.append(event.start_mark.line + 1)
+        children.append(value)
+    documents = [each for each in documents if each != ""]
+    if len(documents) != 1:
+        problem = "holds several YAML documents; keep one contract in a file" if documents else "is empty"
+        raise ContractError(f"{place(origin)}the contract {problem}")
+    if isinstance(documents[0], Block):
+        documents[0].repeated = repeated
+    return documents[0]
+
+
+def _is_plain_data(tag: str) -> bool:
+    return tag.removeprefix(CORE_TAG) in ("str", "int", "float", "bool", "null", "timestamp", "seq", "map")
+
+
+def _block(
+    items: list[Any], lines: list[int], line: int, repeated: list[tuple[str, int]], origin: Path | None
+) -> Block:
+    block, merged = Block(), []
+    block.line, block.lines = line, {}
+    for key, value, key_line in zip(items[::2], items[1::2], lines, strict=True):
+        if not isinstance(key, str):
+            raise ContractError(f"{place(origin, key_line)}a key must be a text; put quotes around one with brackets")
+        if key == "<<" and isinstance(key, Plain):
+            merged = value if isinstance(value, list) else [value]
+            continue
+        if key in block:
+            repeated.append((key, key_line))
+        block[key], block.lines[key] = value, key_line
+    for other in merged:
+        if not isinstance(other, Block):
+            raise ContractError(f"{place(origin, line)}<< merges only mappings")
+        for key in (key for key in other if key not in block.lines):
+            block[key], block.lines[key] = other[key], other.lines[key]
+    return block

@@ -1,0 +1,118 @@
+"""The report that a check gives."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Self
+
+import polars as pl
+
+from workbench.checking import watching
+from workbench.engine import Check
+from workbench.errors import ContractViolation, DataError, UnknownRule
+from workbench.results import Findings, Result
+from workbench.words import did_you_mean, plural
+
+if TYPE_CHECKING:
+    from workbench.explaining import Explanation
+
+_MOST_NAMED = 10
+_FRAME = {
+    "id": pl.String,
+    "kind": pl.String,
+    "column": pl.String,
+    "severity": pl.String,
+    "outcome": pl.String,
+    "violations": pl.Int64,
+    "observed": pl.Float64,
+    "cause": pl.String,
+    "message": pl.String,
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Report(Findings):
+    """One check of one table. `report[id]` is one rule's result."""
+
+    _check: Check | None = field(default=None, compare=False)
+
+    @classmethod
+    def _of(cls, findings: Findings, check: Check | None = None) -> Self:
+        return cls(**{each.name: getattr(findings, each.name) for each in fields(Findings)}, _check=check)
+
+    def __getitem__(self, rule_id: str) -> Result:
+        if rule_id not in self.by_id:
+            raise UnknownRule(f"{self.contract} has no rule {rule_id!r}{did_you_mean(str(rule_id), self.by_id)}")
+        return self.by_id[rule_id]
+
+    def __contains__(self, rule_id: object) -> bool:
+        return rule_id in self.by_id
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each rule. A masked `observed` is null here."""
+        columns = {name: [getattr(result, name) for result in self.results] for name in _FRAME}
+        columns["observed"] = [None if each in (None, "***") else float(each) for each in columns["observed"]]
+        return pl.DataFrame(columns, schema=_FRAME)
+
+    def failing_rows(self, rule_id: str | None = None, *, limit: int | None = None) -> pl.DataFrame:
+        """The rows that violate a rule, with their position in `_row`; with no id, any rule, named in `_broken`.
+
+        The data is read again. Raises `DataError` if its file has changed since the check.
+        """
+        results = self.results if rule_id is None else [self[rule_id]]
+        ids = [result.id for result in results if result.violations]
+        with watching() as watch:
+            rows: pl.DataFrame = self._data().failing_rows(ids, watch, reasons=rule_id is None, limit=limit)
+        return rows
+
+    def explain(self, rule_id: str) -> "Explanation":
+        """What the rows that violate a rule have in common, against the others."""
+        from workbench.explaining import explain
+
+        with watching() as watch:
+            return explain(self._data(), self[rule_id], watch)
+
+    def raise_for_status(self) -> None:
+        """Raise `ContractViolation` if an error rule is broken."""
+        if self.failures:
+            raise ContractViolation(f"{self.contract} breaks its contract. {failures_in_words(self)}", self)
+
+    def _data(self) -> Check:
+        if self._check is None:
+            raise DataError("This report no longer has its data; check the data again to see its rows.")
+        return self._check
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # A report that travels, to an orchestrator or another process, leaves the data behind.
+        return type(self), tuple(getattr(self, each.name) for each in fields(Findings))
+
+    def __repr__(self) -> str:
+        from workbench import render
+
+        return render.report_text(self)
+
+    def _repr_html_(self) -> str:
+        from workbench import render
+
+        return render.report_html(self)
+
+
+def failures_in_words(findings: Findings) -> str:
+    """The broken error rules, a line each; those that follow from a broken column are left to that column's."""
+    failed = {result.id for result in findings.failures}
+    causes = [result for result in findings.failures if result.caused_by not in failed]
+    lines = [f"  {result.message} [{result.id}]" for result in causes[:_MOST_NAMED]]
+    more = [f"  and {len(causes) - _MOST_NAMED:,} more"] if len(causes) > _MOST_NAMED else []
+    heading = f"{plural(len(failed), 'error rule')} {'is' if len(failed) == 1 else 'are'} broken:"
+    return "\n".join([heading, *lines, *more])
+
+
+def report_page(report: Report) -> str:
+    """One self-contained HTML page, with what the failing rows of the first broken rules have in common."""
+    from workbench import render
+
+    counted = [result.id for result in (*report.failures, *report.warnings) if result.violations][:_MOST_NAMED]
+    explanations = {rule_id: report.explain(rule_id) for rule_id in counted}
+    return render.report_page(report, {rule_id: str(found) for rule_id, found in explanations.items() if found})

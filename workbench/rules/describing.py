@@ -1,0 +1,38 @@
+"""A rule in its place, in plain words, with the values of masked columns left out."""
+
+from collections.abc import Sequence
+
+from workbench.errors import Unevaluable
+from workbench.rules.model import ContractModel, Entry
+from workbench.rules.sql import Condition
+
+
+def describe(contract: ContractModel, entry: Entry) -> str:
+    """`Is one of Retail, Wholesale, where status = 'open'`."""
+    sentence = entry.rule.sentence(masked=reads_masked(contract, entry))
+    return ", ".join([sentence, *qualifiers(contract, entry)])
+
+
+def qualifiers(contract: ContractModel, entry: Entry) -> list[str]:
+    rule, where = entry.rule, getattr(entry.rule, "where", None)
+    if where and _condition_reads_masked(contract, where):
+        rule = rule.model_copy(update={"where": Condition.masked(where)})
+    return rule.qualifiers()
+
+
+def reads_masked(contract: ContractModel, entry: Entry, present: Sequence[str] | None = None) -> bool:
+    """Whether any of the values that the rule judges is masked."""
+    if not contract.masks_anything:
+        return False
+    names = [column.name or "" for column in contract.columns] if present is None and not entry.path else present
+    try:
+        return any(map(contract.is_masked, entry.rule.inputs(entry.path, names or ())))
+    except Unevaluable:
+        return True
+
+
+def _condition_reads_masked(contract: ContractModel, sql: str) -> bool:
+    try:
+        return contract.masks_anything and any(map(contract.is_masked, Condition(sql).inputs))
+    except Unevaluable:
+        return True
