@@ -1,0 +1,37 @@
+"""A check's findings as JUnit XML, for the test tab of a CI system."""
+
+from xml.etree.ElementTree import indent, tostring
+
+from workbench.render.text import printable
+from workbench.results import Findings
+
+
+def report_junit(findings: Findings, *, strict: bool = False) -> str:
+    """A test case for each rule. As with the exit status, a broken warning rule fails only when `strict`."""
+    import junitparser
+
+    suite = junitparser.TestSuite(printable(findings.contract))
+    suite.timestamp = findings.to_dict()["checked_at"][:19]
+    suite.add_property("rows", str(findings.rows))
+    if findings.version is not None:
+        suite.add_property("version", str(findings.version))
+    for note in findings.notes:
+        suite.add_property("note", printable(note))
+    cases = []
+    for result in findings.results:
+        case, message = junitparser.TestCase(printable(result.id), suite.name, 0), printable(result.message)
+        if result.outcome == "skipped":
+            case.result = [junitparser.Skipped(message)]
+        elif result.broken and (strict or result.severity == "error"):
+            problem = (junitparser.Failure if result.outcome == "failed" else junitparser.Error)(message, result.cause)
+            problem.text = f"{printable(result.rule)}\n{message}"
+            case.result = [problem]
+        elif result.broken:
+            case.system_out = f"Warning: {message}"
+        cases.append(case)
+    suite.add_testcases(cases)
+    document = junitparser.JUnitXml()
+    document.add_testsuite(suite)
+    document.update_statistics()
+    indent(document._elem)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(document._elem, encoding="unicode")}\n'

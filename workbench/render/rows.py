@@ -1,0 +1,86 @@
+"""Failing rows, with the offending cells highlighted."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+from markupsafe import Markup
+
+from workbench.render.markup import packaged, wrap
+from workbench.render.text import printable
+from workbench.rules.literals import as_text
+from workbench.rules.values import as_json
+from workbench.words import MASK, cut
+
+_ROW, _BROKEN = "_row", "_broken"
+_LONGEST = 60
+
+
+@dataclass(frozen=True)
+class _Cell:
+    text: str
+    style: str
+
+
+def rows_html(
+    frame: pl.DataFrame,
+    highlight: Collection[str] = (),
+    *,
+    masked: Collection[str] = (),
+    tone: str = "bad",
+    total: int | None = None,
+    most: int = 10,
+    most_columns: int = 12,
+    styled: bool = True,
+) -> Markup:
+    """The first rows of `failing_rows()`, of `total` in all. A wide frame keeps its highlighted columns.
+
+    `tone` is the rule's, `bad` or `warn`. The values of the `masked` columns are hidden.
+    """
+    highlight, head = {highlight} if isinstance(highlight, str) else set(highlight), frame.head(most)
+    names = _chosen(frame.columns, highlight, most_columns)
+    styles = [_style(head[name], f"wb-hit wb-{tone}" if name in highlight else "") for name in names]
+    columns = [_cells(head[name], style, name in masked) for name, style in zip(names, styles, strict=True)]
+    body = packaged(
+        "rows.html",
+        headers=[
+            _Cell("row" if name == _ROW else cut(name, _LONGEST), "wb-right" if "wb-right" in style else "")
+            for name, style in zip(names, styles, strict=True)
+        ],
+        rows=list(zip(*columns, strict=True)),
+        more_rows=(frame.height if total is None else total) - head.height,
+        more_columns=frame.width - len(names),
+    )
+    return wrap(body, styled=styled)
+
+
+def _chosen(names: Sequence[str], highlight: Collection[str], most: int) -> list[str]:
+    own = [name for name in names if name not in (_ROW, _BROKEN)]
+    kept = set(sorted(own, key=lambda name: name not in highlight)[:most])
+    return [name for name in (_ROW, *own, _BROKEN) if name in kept or (name in (_ROW, _BROKEN) and name in names)]
+
+
+def _style(values: pl.Series, highlight: str) -> str:
+    if values.name == _ROW:
+        return "wb-muted"
+    return f"{highlight} {'wb-right' if values.dtype.is_numeric() else ''}".strip()
+
+
+def _cells(values: pl.Series, style: str, masked: bool) -> list[_Cell]:
+    if values.name == _ROW and values.dtype.is_integer():
+        return [_Cell("" if row is None else f"{row:,}", style) for row in values]
+    if values.name == _BROKEN and values.dtype == pl.List(pl.String):
+        values = values.list.join(", ")
+    cells = []
+    for value, null in zip(as_json(values), values.is_null(), strict=True):
+        if value is None:
+            cells.append(_Cell("null" if null else "NaN", f"{style} wb-null".strip()))
+        else:
+            cells.append(_Cell(MASK if masked else _shown(as_text(value)), style))
+    return cells
+
+
+def _shown(text: str) -> str:
+    """Quoted where the fault may be in what does not show: an empty text, or a space at its edge."""
+    shown = printable(cut(text, _LONGEST))
+    return shown if text and text == text.strip() else f"“{shown}”"
