@@ -1,4 +1,4 @@
-"""`workbench check`."""
+"""`workbench check` and `workbench schema`."""
 
 import json
 from pathlib import Path
@@ -11,6 +11,7 @@ from workbench.cli import common
 
 def register(app: typer.Typer) -> None:
     app.command()(check)
+    app.command()(schema)
 
 
 def check(
@@ -49,3 +50,10 @@ def check(
             common.note(f"Note: {note}")
     if not report.ok or (strict and report.status == "warning"):
         raise typer.Exit(common.VIOLATED)
+
+
+def schema(output: common.OutputOption = None) -> None:
+    """Print the JSON Schema of the contract file, for a text editor."""
+    from workbench.formats.native_schema import contract_schema
+
+    common.emit(json.dumps(contract_schema(), indent=2), output)

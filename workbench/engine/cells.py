@@ -22,6 +22,7 @@ def plain_type(dtype: pl.DataType) -> pl.DataType:
 
 
 def normalised(values: pl.Series) -> pl.Series:
+    values = values.alias("x")  # Even a Series' own methods take a name such as `^a.*$` for a pattern.
     dtype = plain_type(values.dtype)
     if dtype != values.dtype:
         values = values.cast(dtype)
@@ -29,7 +30,7 @@ def normalised(values: pl.Series) -> pl.Series:
         total = values.sum()  # A NaN shows in the sum, which is cheaper than looking for one.
         return values.fill_nan(None) if total != total else values
     if _holds_floats(dtype):
-        return values.to_frame("x").select(_without_nan(pl.nth(0), dtype)).to_series()
+        return values.to_frame().select(_without_nan(pl.nth(0), dtype)).to_series()
     return values
 
 
@@ -66,7 +67,7 @@ def type_at(schema: Mapping[str, pl.DataType], path: ColumnPath) -> pl.DataType 
 
 
 def _field(structs: pl.Series, name: str) -> pl.Series:
-    return structs if structs.dtype == pl.Null else structs.struct.unnest().get_column(name)
+    return structs if structs.dtype == pl.Null else structs.struct.unnest().get_column(name).alias("x")
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ MOST_NODES = 1_000_000
 
 CORE_TAG = "tag:yaml.org,2002:"
 _ADVICE = {
+    "nesting depth": f"the limit is {MOST_LEVELS} levels",
     "mapping values are not allowed": "put quotes around a text that contains ': '",
     "unknown escape character": "put a regex in single quotes, where a backslash is only a backslash",
     "cannot start any token": "indent with spaces, not tabs, and put quotes around a text that starts with % or @",

@@ -33,8 +33,7 @@ class RequiredValues(MeasureRule):
     def measure(self, scope: Scope) -> Measure:
         if scope.dtype == pl.Null:
             return Fold({}, lambda _: Figure(set()))
-        distinct = VALUE.unique()
-        found = distinct.filter(distinct.is_in(listed(self.values, scope.dtype, scope.zone).implode())).implode()
+        found = VALUE.filter(VALUE.is_in(listed(self.values, scope.dtype, scope.zone).implode())).unique().implode()
         return Fold({"found": found}, lambda partials: Figure(set().union(*partials["found"])))
 
     def judge(self, groups: Sequence[Measured], scope: Scope) -> Verdict:

@@ -1,1 +1,56 @@
-class Condition: ...
+"""SQL conditions on one row.
+
+The text is parsed by sqlglot and taken apart by an allowlist, so Polars never sees what the user wrote: only single
+operations on columns that are already in memory.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+
+import polars as pl
+
+from workbench.errors import Unevaluable
+from workbench.rules.scope import Cells, Scope
+from workbench.rules.sql.program import Machine
+from workbench.types import ColumnPath, family, noun
+from workbench.words import MASK, first_line
+
+_LITERAL = re.compile(r"""("[^"]*"|`[^`]*`)|'(?:[^']|'')*'?|(?<![\w.])\.?\d[\w.]*""")
+
+
+class Condition:
+    """Raises `Unevaluable` for a text that is no condition on one row."""
+
+    def __init__(self, sql: str) -> None:
+        from workbench.rules.sql.parsing import parse  # sqlglot takes longer to import than most checks take.
+
+        self._steps = parse(sql)
+        self.inputs: Sequence[ColumnPath] = list(dict.fromkeys(s.detail for s in self._steps if s.action == "column"))
+
+    def bind(self, scope: Scope) -> Callable[[Sequence[Cells], int], pl.Series]:
+        """The function from a batch's inputs and height to the condition's values. It is false for a row with a cell
+        that did not parse."""
+        machine = Machine(self._steps, self.inputs, scope.zone, scope.now)
+        try:
+            trial = machine.run([pl.Series(dtype=dtype).clear(1) for dtype in scope.dtypes])
+        except pl.exceptions.PolarsError as error:
+            raise Unevaluable(f"the SQL does not compile: {first_line(error)}", "invalid_sql") from None
+        if trial.dtype not in (pl.Boolean, pl.Null):
+            reason = f"the SQL gives {noun(family(trial.dtype))}, not true or false; compare it with something"
+            raise Unevaluable(reason, "invalid_sql")
+
+        def evaluate(inputs: Sequence[Cells], height: int) -> pl.Series:
+            holds = machine.run([cells.values for cells in inputs]).cast(pl.Boolean)
+            if len(holds) != height:  # A constant holds, or not, for every row.
+                holds = holds.new_from_index(0, height)
+            for cells in inputs:
+                if cells.unparsed is not None:
+                    holds &= cells.unparsed.is_null()
+            return holds
+
+        return evaluate
+
+    @staticmethod
+    def masked(sql: str) -> str:
+        """The text with its literals hidden."""
+        return _LITERAL.sub(lambda found: found[1] or MASK, sql)
