@@ -1,0 +1,6 @@
+"""Versions, history, the gate, signals, sweeps and notices."""
+
+from workbench.workspace.states import State
+from workbench.workspace.workspace import Workspace
+
+__all__ = ["State", "Workspace"]

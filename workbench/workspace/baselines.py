@@ -1,0 +1,62 @@
+"""What earlier batches measured, for the rules that compare with them."""
+
+import sqlalchemy as sa
+
+from workbench.results import Findings
+from workbench.rules import ContractModel, Entry
+from workbench.workspace.ledger import Memos, Trigger
+from workbench.workspace.tables import batches
+
+_ROWS = "rows"
+
+
+def memo_key(entry: Entry) -> str:
+    """Names what a rule measures, so that a rule that is edited to measure something else starts afresh."""
+    measured = [entry.column or getattr(entry.rule, "column", None), getattr(entry.rule, "metric", None)]
+    return ":".join([entry.rule.kind, *filter(None, measured)]) if any(measured) or not _depth(entry) else _ROWS
+
+
+def memos_in(contract: ContractModel, findings: Findings) -> Memos:
+    kept = (result for result in findings.results if result.memo is not None)
+    return {_ROWS: findings.rows} | {memo_key(contract.entries[result.id]): result.memo for result in kept}
+
+
+def position(connection: sa.Connection, name: str, trigger: Trigger, label: str | None) -> int | None:
+    """The place of a batch that has been here before."""
+    if label is None:
+        return None
+    return connection.scalar(sa.select(batches.c.id).where(*_own(name, trigger), batches.c.label == label))
+
+
+def earlier(
+    connection: sa.Connection, contract: ContractModel, trigger: Trigger, before: int | None
+) -> dict[str, list[float | None]]:
+    """By rule id, the memos of as many batches as it looks back on, oldest first."""
+    wanted = [entry for entry in contract.entries.values() if _depth(entry)]
+    if not wanted:
+        return {}
+    query = sa.select(batches.c.memos).where(*_own(contract.name, trigger)).order_by(batches.c.id.desc())
+    query = query if before is None else query.where(batches.c.id < before)
+    found = connection.scalars(query.limit(min(max(map(_depth, wanted)), 2**31 - 1))).all()[::-1]
+    return {entry.id: [memos.get(memo_key(entry)) for memos in found] for entry in wanted}
+
+
+def add(connection: sa.Connection, name: str, trigger: Trigger, label: str | None, memos: Memos) -> int:
+    """A rerun of a label takes the place of its first run."""
+    if (known := position(connection, name, trigger, label)) is not None:
+        connection.execute(batches.update().where(batches.c.id == known), {"memos": memos})
+        return known
+    row = {"dataset": name, "trigger": trigger, "label": label, "memos": memos}
+    return int(connection.execute(batches.insert().returning(batches.c.id), row).scalar_one())
+
+
+def forget(connection: sa.Connection, name: str) -> None:
+    connection.execute(batches.delete().where(batches.c.dataset == name))
+
+
+def _own(name: str, trigger: Trigger) -> list[sa.ColumnElement[bool]]:
+    return [batches.c.dataset == name, batches.c.trigger == trigger]
+
+
+def _depth(entry: Entry) -> int:
+    return int(getattr(entry.rule, "window", 0) * getattr(entry.rule, "season", 1))

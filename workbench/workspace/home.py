@@ -1,0 +1,71 @@
+"""What every operation on a workspace needs: its folder, its database, and who is acting."""
+
+import getpass
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import filelock
+import sqlalchemy as sa
+
+from workbench import atomic
+from workbench.errors import WorkbenchError
+from workbench.workspace import tables
+from workbench.workspace.database import Sqlite, database_at
+from workbench.workspace.shelf import Shelf
+
+_IGNORED = b"# Of this folder, only the settings belong in git.\n*\n!.gitignore\n!settings.yaml\n"
+
+
+class Home:
+    def __init__(self, folder: Path, actor: str | None, may_refer_to: Callable[[str], bool] | None) -> None:
+        self.folder = folder.expanduser().absolute()
+        if self.folder.is_file():
+            raise WorkbenchError(f"{folder} is a file, and a workspace is a folder. To open a contract, use wb.load.")
+        self.private = self.folder / ".workbench"
+        self.settings_file = self.private / "settings.yaml"
+        self.shelf = Shelf(self.folder)
+        elsewhere = os.environ.get("WORKBENCH_STATE")
+        self.database = (
+            database_at(elsewhere) if elsewhere else Sqlite(self.private / "state.sqlite", self.make_private)
+        )
+        self.actor = actor or _user()
+        self.may_refer_to = may_refer_to
+
+    def make_private(self) -> Path:
+        """Create the folder that git ignores."""
+        if not (self.private / ".gitignore").exists():
+            atomic.write(self.private / ".gitignore", _IGNORED)
+        return self.private
+
+    @contextmanager
+    def changing_files(self) -> Iterator[sa.Connection]:
+        """A transaction in which nobody else changes the folder, even with their state elsewhere."""
+        lock = filelock.FileLock(self.make_private() / "files.lock")
+        with atomic.writing(self.private):
+            lock.acquire(poll_interval=0.005)
+        try:
+            with self.database.writing() as connection:
+                yield connection
+        finally:
+            lock.release()
+
+    def audit(self, connection: sa.Connection, action: str, dataset: str | None, /, **detail: Any) -> None:
+        """Enter who did what in the audit log. Its time is always the clock's."""
+        entry = {
+            "at": datetime.now(UTC),
+            "actor": detail.pop("actor", self.actor),
+            "action": action,
+            "dataset": dataset,
+            "detail": {key: value for key, value in detail.items() if value is not None},
+        }
+        connection.execute(tables.audit.insert(), entry)
+
+
+def _user() -> str:
+    with suppress(KeyError, OSError):  # A container's user may have no name.
+        return getpass.getuser()
+    return "unknown"

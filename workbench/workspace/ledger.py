@@ -1,0 +1,177 @@
+"""The record of checks, and the one row that says where each dataset stands."""
+
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import Any, Literal, TypeAlias
+
+import polars as pl
+import sqlalchemy as sa
+
+from workbench.errors import WorkbenchError
+from workbench.report import Report
+from workbench.results import Findings
+from workbench.workspace.shelf import Current
+from workbench.workspace.states import State, state_of
+from workbench.workspace.tables import checks, datasets
+
+Trigger: TypeAlias = Literal["publish", "save", "manual", "freshness"]
+Memos: TypeAlias = dict[str, float | None]
+
+_HISTORY = {
+    "checked_at": pl.Datetime("us", "UTC"),
+    "trigger": pl.String,
+    "version": pl.Int64,
+    "status": pl.String,
+    "rows": pl.Int64,
+    "batch": pl.String,
+    "outcome": pl.String,
+}
+_MOST_LABEL = 200
+
+
+@dataclass
+class Dataset:
+    name: str
+    verdict: str = State.NOT_CHECKED
+    """The state of the served data (until there is any, of the data last checked), refusals aside."""
+    at_best: str = State.NOT_CHECKED
+    """The best that `verdict` can become without another look at the data."""
+    fingerprint: str | None = None
+    """Of the contract that `verdict` is about, so that an edit by hand or a `git pull` voids it too."""
+    standing: dict[str, Any] | None = None
+    """The report behind `verdict`."""
+    memos: Memos = field(default_factory=dict)
+    """What was measured on the served data."""
+    refused: bool = False
+    updated_at: datetime | None = None
+    """None until it is published."""
+    path: str | None = None
+    """The served file; None where a function wrote the data."""
+    served_batch: int | None = None
+    checked_at: datetime | None = None
+    told_state: str = State.NOT_CHECKED
+    """The state as the notices have left it."""
+    told_rules: list[str] = field(default_factory=list)
+    """The rules that a notice has named since it was last respected."""
+    occurrences: dict[str, str] = field(default_factory=dict)
+    """By rule id, the last occurrence of its schedule that a sweep has judged."""
+
+    def state(self, current: Current | None) -> State:
+        if current is None:
+            return State.NOT_CHECKED
+        if self.refused:
+            return State.UPDATE_REFUSED
+        return State(self.verdict) if self.fingerprint == current.fingerprint else State.NOT_CHECKED
+
+    def stand_on(self, findings: Findings, fingerprint: str | None, at_best: State = State.RESPECTED) -> None:
+        self.verdict, self.at_best = state_of(findings, at_best), at_best
+        self.standing, self.fingerprint = findings.to_dict(), fingerprint
+
+    def forget_verdict(self) -> None:
+        self.verdict = self.at_best = State.NOT_CHECKED
+        self.standing = self.fingerprint = None
+        self.occurrences = {}
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """One check in the history."""
+
+    id: int
+    checked_at: datetime
+    trigger: Trigger
+    version: int | None
+    status: str
+    """The report's, or `skipped` where data was published unchecked; the report then has no results."""
+    rows: int
+    batch: str | None
+    outcome: str | None
+    """For a publication: `published`, `quarantined`, `refused`, `replayed` or `interrupted`."""
+    report: Report
+
+
+def load(connection: sa.Connection, name: str) -> Dataset:
+    row = connection.execute(datasets.select().where(datasets.c.name == name)).mappings().first()
+    return Dataset(**row) if row else Dataset(name)
+
+
+def load_all(connection: sa.Connection) -> dict[str, Dataset]:
+    """For reading only: without their `standing` reports, which are large."""
+    rows = connection.execute(sa.select(*(each for each in datasets.c if each.name != "standing"))).mappings()
+    return {row["name"]: Dataset(**row) for row in rows}
+
+
+def store(connection: sa.Connection, dataset: Dataset) -> None:
+    values = {each.name: getattr(dataset, each.name) for each in fields(dataset)}
+    values = {key: value.value if isinstance(value, State) else value for key, value in values.items()}
+    put(connection, datasets, values)
+
+
+def put(connection: sa.Connection, table: sa.Table, values: dict[str, Any]) -> None:
+    """Insert a row, or replace the one with its key."""
+    same = [column == values[column.name] for column in table.primary_key]
+    if not connection.execute(table.update().where(*same), values).rowcount:
+        connection.execute(table.insert(), values)
+
+
+def record(
+    connection: sa.Connection,
+    dataset: Dataset,
+    findings: Findings,
+    trigger: Trigger,
+    *,
+    batch: str | None = None,
+    outcome: str | None = None,
+    skipped: bool = False,
+) -> int:
+    """Add a check to the history, and give its id. The caller stores `dataset`."""
+    dataset.checked_at = findings.checked_at
+    row = {
+        "dataset": dataset.name,
+        "checked_at": findings.checked_at,
+        "trigger": trigger,
+        "version": findings.version,
+        "status": "skipped" if skipped else findings.status,
+        "rows": findings.rows,
+        "batch": batch,
+        "outcome": outcome,
+        "report": findings.to_dict(),
+    }
+    return int(connection.execute(checks.insert().returning(checks.c.id), row).scalar_one())
+
+
+def history(connection: sa.Connection, name: str, limit: int | None = None) -> pl.DataFrame:
+    rows = connection.execute(_newest(name, limit).with_only_columns(*(checks.c[each] for each in _HISTORY)))
+    return pl.DataFrame([tuple(row) for row in rows], schema=_HISTORY, orient="row").reverse()
+
+
+def recent(connection: sa.Connection, name: str, limit: int) -> list[Recorded]:
+    """The last checks, oldest first."""
+    return [_recorded(row) for row in connection.execute(_newest(name, limit)).mappings()][::-1]
+
+
+def recorded(connection: sa.Connection, name: str, check_id: int) -> Recorded | None:
+    row = connection.execute(_newest(name, 1).where(checks.c.id == check_id)).mappings().first()
+    return _recorded(row) if row else None
+
+
+def label_of(batch: object) -> str | None:
+    """A batch's label as it is stored. A date or a number will do."""
+    if batch is None:
+        return None
+    label = str(batch)
+    if not label.strip() or not label.isprintable() or len(label) > _MOST_LABEL:
+        raise WorkbenchError(f"batch= takes a label of 1 to {_MOST_LABEL} characters on one line, such as 2026-02-08.")
+    return label
+
+
+def _newest(name: str, limit: int | None) -> sa.Select[*tuple[Any, ...]]:
+    if limit is not None and (not isinstance(limit, int) or limit < 0):
+        raise WorkbenchError(f"limit takes a whole number, 0 or more, not {limit!r}.")
+    own = checks.select().where(checks.c.dataset == name)
+    return own.order_by(checks.c.checked_at.desc(), checks.c.id.desc()).limit(limit)
+
+
+def _recorded(row: sa.RowMapping) -> Recorded:
+    found = {each.name: row[each.name] for each in fields(Recorded)}
+    return Recorded(**found | {"report": Report.from_dict(row["report"])})

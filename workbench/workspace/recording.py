@@ -1,0 +1,96 @@
+"""Saves, removals and checks, each with its entry in the record."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Literal
+
+from workbench.checking import CheckOptions
+from workbench.contract import Contract
+from workbench.errors import DataError, WorkbenchError
+from workbench.report import Report
+from workbench.sources import Watch, open_source
+from workbench.workspace import baselines, ledger, tables
+from workbench.workspace.home import Home
+from workbench.workspace.shelf import Current
+from workbench.workspace.states import State
+from workbench.workspace.surroundings import surround
+
+
+def save(home: Home, contract: Contract, *, only_if_new: bool = False) -> Contract:
+    if not isinstance(contract, Contract):
+        raise WorkbenchError(f"save takes a contract, not a {type(contract).__name__}; for a file, use wb.load(path).")
+    home.shelf.file(contract.name)  # A name that cannot be stored is refused before anything is created.
+    with home.changing_files() as connection:
+        if only_if_new and home.shelf.knows(contract.name):
+            return contract
+        dataset = ledger.load(connection, contract.name)
+        saved, change = home.shelf.save(contract)
+        if change == "changed":
+            dataset.forget_verdict()
+            ledger.store(connection, dataset)
+        if change:
+            home.audit(connection, "contract.save", saved.name, version=saved.version, active=saved.active)
+    return saved
+
+
+def remove(home: Home, name: str) -> None:
+    home.shelf.require_known(name)
+    with home.changing_files() as connection:
+        dataset = ledger.load(connection, name)
+        dataset.forget_verdict()
+        dataset.refused, dataset.told_state, dataset.told_rules = False, State.NOT_CHECKED, []
+        ledger.store(connection, dataset)
+        for table in (tables.waivers, tables.refused_batches):
+            connection.execute(table.delete().where(table.c.dataset == name))
+        home.audit(connection, "contract.delete", name, version=home.shelf.remove(name))
+
+
+def check(
+    home: Home,
+    current: Current,
+    data: Any,
+    options: CheckOptions,
+    watch: Watch,
+    *,
+    trigger: Literal["manual", "save"],
+    batch: str | None = None,
+) -> Report:
+    """Check and record. With no data, and after a save, it is the served file that is checked."""
+    contract, name = current.contract, current.contract.name
+    with home.database.reading() as connection:
+        path = ledger.load(connection, name).path
+    served = path is not None and (data is None or trigger == "save" or _is_file(data, path))
+    with ExitStack() as stack:
+        if served:  # No publication may replace the file between this check and its record.
+            stack.enter_context(home.database.turn(f"the dataset {name}", tick=watch.tick))
+        around = surround(home, contract, options, batch=batch, served=served)
+        if served or data is None:
+            data = _served_source(contract, around.dataset, watch)
+        prepared = around.prepare(data, watch)
+        findings = around.settle(prepared.run(watch))
+        memos = baselines.memos_in(contract, findings)
+        with home.database.writing() as connection:
+            dataset = ledger.load(connection, name)
+            ledger.record(connection, dataset, findings, trigger, batch=batch)
+            if served or dataset.updated_at is None:
+                dataset.stand_on(findings, current.fingerprint)
+                dataset.memos = memos
+                if dataset.state(current) == State.RESPECTED:
+                    dataset.told_rules = []
+            if dataset.updated_at is None and trigger == "manual":
+                baselines.add(connection, name, "manual", batch, memos)
+            ledger.store(connection, dataset)
+    return Report._of(findings, prepared)
+
+
+def _is_file(data: Any, path: str) -> bool:
+    return isinstance(data, str | Path) and "\0" not in str(data) and str(Path(data).expanduser().resolve()) == path
+
+
+def _served_source(contract: Contract, dataset: ledger.Dataset, watch: Watch) -> Any:
+    if dataset.path is None:
+        reason = "was published through a function" if dataset.updated_at else "has never been published"
+        raise DataError(f"{dataset.name} {reason}, so there is no served file to check; pass the data.")
+    # The contract's `read` describes what comes in. The gate writes in one plain way.
+    plain = {"separator": ",", "missing": [""]} if dataset.path.lower().endswith(".csv") else None
+    return open_source(Path(dataset.path), contract.replace(read=plain), watch=watch)

@@ -1,0 +1,238 @@
+"""The contracts on disk: each dataset's current file, and every version of it."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from workbench import atomic, formats
+from workbench.contract import Contract
+from workbench.errors import ConflictError, ContractError, WorkbenchError
+from workbench.formats.documents import read_text
+from workbench.words import did_you_mean, listing
+from workbench.workspace.names import VERSIONS, folded, name_of, path_of
+
+_BOOKKEEPING = re.compile(r"^(version: *\d+|active: *(true|false)) *\n", re.MULTILINE)
+
+
+class UnknownDataset(ContractError):
+    """The workspace has no such contract, or no such version of it."""
+
+
+@dataclass(frozen=True)
+class Current:
+    """A dataset's current file."""
+
+    contract: Contract
+    text: str
+    kept: bool
+    """A version holds this text."""
+    edited: bool
+    """It was written or changed by hand."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with anything that the contract says, but `version` and `active`."""
+        return _fingerprint(self.text, self.contract.name)
+
+
+def same_terms(one: Contract, other: Contract) -> bool:
+    """Equal, but for `version` and `active`."""
+    return _terms(one) == _terms(other)
+
+
+class Shelf:
+    """Callers hold the workspace's lock while they `save` or `remove`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def file(self, name: str) -> Path:
+        return self.folder / f"{path_of(name)}.yaml"
+
+    def version_file(self, name: str, version: int) -> Path:
+        return self.folder / VERSIONS / path_of(name) / f"{version}.yaml"
+
+    def names(self) -> list[str]:
+        """The datasets that have a current file."""
+        found = (name_of(path.with_suffix("")) for path in _yaml_files(self.folder, skipping=VERSIONS))
+        return sorted(name for name in found if name is not None)
+
+    def versions(self, name: str) -> list[int]:
+        files = self.version_file(name, 1).parent.glob("*.yaml")
+        return sorted(int(file.stem) for file in files if re.fullmatch(r"[1-9][0-9]*", file.stem))
+
+    def knows(self, name: str) -> bool:
+        """It has a contract of this name, or had one."""
+        return self.file(name).is_file() or bool(self.versions(name))
+
+    def require_known(self, name: str) -> None:
+        if not self.knows(name):
+            raise self.unknown(name)
+
+    def unknown(self, name: str) -> UnknownDataset:
+        if versions := self.versions(name):
+            return UnknownDataset(f"{name} was removed; its last version is {versions[-1]}. Save that to restore it.")
+        names = self.names()
+        advice = did_you_mean(name, names) or (f"; it has {listing(names)}." if names else "; save one first.")
+        return UnknownDataset(f"The workspace {self.folder} has no contract {name!r}{advice}")
+
+    def find(self, name: str) -> Current | None:
+        """None if it was removed or never saved. Raises `ContractError` if the file is malformed."""
+        file = self.file(name)
+        try:
+            text = read_text(file)
+        except ContractError:
+            if file.is_file():
+                raise
+            return None
+        contract = _parsed(text, name, file)
+        if contract.version is not None and self._holds(name, contract.version, text):
+            return Current(contract, text, kept=True, edited=False)
+        versions = self.versions(name)
+        if versions and self._holds(name, versions[-1], text):
+            return Current(contract.replace(version=versions[-1]), text, kept=True, edited=False)
+        # A numbered file with no versions beside it is a copy that was shipped alone.
+        return Current(contract, text, kept=False, edited=bool(versions) or contract.version is None)
+
+    def current(self, name: str) -> Current:
+        if (found := self.find(name)) is None:
+            raise self.unknown(name)
+        return found
+
+    def version(self, name: str, version: int) -> Contract:
+        if isinstance(version, bool) or not isinstance(version, int):
+            raise WorkbenchError(f"version= takes a whole number, not {version!r}.")
+        versions = self.versions(name)
+        if version in versions:
+            file = self.version_file(name, version)
+            return _parsed(read_text(file), name, file).replace(version=version)
+        self.require_known(name)
+        if (found := self.find(name)) and found.contract.version == version:
+            return found.contract
+        known = f"its versions are {listing([str(each) for each in versions], 20)}" if versions else "it has none yet"
+        raise UnknownDataset(f"{name} has no version {version}; {known}.")
+
+    def save(self, contract: Contract) -> tuple[Contract, str | None]:
+        """The contract as it is now stored, and what happened: `changed`, `kept`, `switched` or nothing."""
+        name = contract.name
+        current = self._readable(name)
+        if current is None:
+            self._refuse_lookalike(name)
+        stored = current.contract if current else None
+        unchanged = stored is not None and same_terms(stored, contract)
+        if stored is not None and not (unchanged and stored.active == contract.active):
+            _refuse_if_stale(contract, stored)
+        if current and unchanged and not current.edited and current.contract.active == contract.active:
+            return current.contract, None
+        version = self._keep(name, current)
+        if current and unchanged:
+            saved = contract.replace(version=version)
+            atomic.write(self.file(name), _renumbered(current.text, saved).encode())
+            return saved, "kept" if current.edited else "switched"
+        saved = contract.replace(version=max(self.versions(name), default=0) + 1)
+        file, text = self.version_file(name, saved.version or 0), saved.to_yaml()
+        _parsed(text, name, self.file(name))  # What could not be loaded again, past a limit say, is not stored.
+        atomic.write(file, text.encode())
+        try:
+            atomic.write(self.file(name), text.encode())
+        except WorkbenchError:
+            atomic.discard(file)
+            raise
+        return saved, "changed"
+
+    def remove(self, name: str) -> int | None:
+        """Gives the version that was current."""
+        if not self.file(name).is_file():
+            raise self.unknown(name)
+        version = self._keep(name, self._readable(name))
+        with atomic.writing(self.file(name)):
+            self.file(name).unlink()
+        return version
+
+    def _readable(self, name: str) -> Current | None:
+        try:
+            return self.find(name)
+        except ContractError:
+            path_of(name)
+            return None
+
+    def _keep(self, name: str, current: Current | None) -> int | None:
+        """Make sure that a version holds the current file, malformed or not, and give its number."""
+        if current and current.kept:
+            return current.contract.version
+        if not self.file(name).is_file():
+            return None
+        claimed = current.contract.version or 0 if current else 0
+        version = max(claimed, max(self.versions(name), default=0) + 1)
+        with atomic.writing(self.file(name)):
+            content = self.file(name).read_bytes()
+        atomic.write(self.version_file(name, version), content)
+        return version
+
+    def _holds(self, name: str, version: int, text: str) -> bool:
+        file = self.version_file(name, version)
+        try:
+            kept = read_text(file)
+            return _gist(text) == _gist(kept) or _gist(text) == _gist(_parsed(kept, name, file).to_yaml())
+        except ContractError:
+            return False
+
+    def _refuse_lookalike(self, name: str) -> None:
+        removed = {name_of(path.parent) for path in _yaml_files(self.folder / VERSIONS)}
+        for other in (*self.names(), *removed):
+            if other and other != name and folded(other) == folded(name):
+                raise ContractError(
+                    f"{name!r} differs from {other!r} only in letter case or in how an accent is encoded, "
+                    f"and some systems would take them for one file. Use {other!r}, or choose another name."
+                )
+
+
+def _yaml_files(folder: Path, skipping: str | None = None) -> Iterator[Path]:
+    for parent, folders, files in os.walk(folder):
+        within = Path(parent).relative_to(folder)
+        folders[:] = [each for each in folders if each[0] != "." and (each != skipping or within.parts)]
+        yield from (within / file for file in files if file.endswith(".yaml") and not file.endswith(".odcs.yaml"))
+
+
+def _refuse_if_stale(contract: Contract, stored: Contract) -> None:
+    if contract.version is not None and stored.version is not None and contract.version < stored.version:
+        from workbench.changes import diff
+
+        raise ConflictError(
+            f"{contract.name} is at version {stored.version}, and this copy was made from version {contract.version}. "
+            f"Load it again and repeat your edit. Saving this copy would change:\n{diff(stored, contract)}"
+        )
+
+
+def _renumbered(text: str, saved: Contract) -> str:
+    """The file with its new number, and with its comments where that one line is all that differs."""
+    patched = re.sub(r"^version: *\d+", f"version: {saved.version}", text, count=1, flags=re.MULTILINE)
+    with suppress(ContractError):
+        if _parsed(patched, saved.name, None) == saved:
+            return patched
+    return saved.to_yaml()
+
+
+def _gist(text: str) -> str:
+    return _BOOKKEEPING.sub("", text.replace("\r\n", "\n"))
+
+
+def _terms(contract: Contract) -> str:
+    return contract.replace(version=None, active=None).to_yaml()
+
+
+@lru_cache(maxsize=1024)
+def _fingerprint(text: str, name: str) -> str:
+    return hashlib.sha256(_terms(_parsed(text, name, None)).encode()).hexdigest()
+
+
+@lru_cache(maxsize=1024)
+def _parsed(text: str, name: str, origin: Path | None) -> Contract:
+    """The file's place names the dataset, whatever the `name` inside it says."""
+    contract = Contract._of(formats.parse(text, origin=origin, name=name))
+    return contract if contract.name == name else contract.replace(name=name)

@@ -1,0 +1,90 @@
+"""What a workspace adds to a check: earlier batches, the last update, published references and waivers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from workbench.checking import CheckOptions, moment, prepare
+from workbench.engine import Check
+from workbench.results import Findings, Result
+from workbench.rules import ContractModel
+from workbench.sources import Watch
+from workbench.workspace import baselines, ledger, timing, waivers
+from workbench.workspace.home import Home
+from workbench.workspace.tables import datasets
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """For one contract: `findings = s.settle(s.prepare(data, watch).run(watch))`."""
+
+    contract: ContractModel
+    options: CheckOptions
+    memos: Mapping[str, Sequence[float | None]]
+    waived: Mapping[str, waivers.Waiver]
+    dataset: ledger.Dataset
+    now: datetime
+    at_checkpoints: Mapping[str, Result] = field(default_factory=dict)
+    """The results that are about an earlier update than the data at hand."""
+
+    def prepare(self, data: Any, watch: Watch, read: Mapping[str, Any] | None = None) -> Check:
+        return prepare(self.contract, data, self.options, watch, memos=self.memos, read=read)
+
+    def settle(self, findings: Findings) -> Findings:
+        """The findings after checkpoints and waivers."""
+        earlier = self.at_checkpoints
+        results = (
+            replace(earlier[each.id], memo=each.memo) if each.id in earlier else each for each in findings.results
+        )
+        return waivers.applied(replace(findings, results=tuple(results)), self.waived)
+
+
+def surround(
+    home: Home,
+    contract: ContractModel,
+    options: CheckOptions,
+    *,
+    batch: str | None = None,
+    served: bool = False,
+    publishing: bool = False,
+) -> Surroundings:
+    """`served`: the data is what was last published. `publishing`: it is about to be."""
+    name = contract.name
+    now = moment(options.get("now"), contract, "now") or datetime.now(UTC)
+    stated = moment(options.get("updated_at"), contract, "updated_at")
+    with home.database.reading() as connection:
+        dataset = ledger.load(connection, name)
+        trigger: ledger.Trigger = "publish" if publishing or dataset.updated_at else "manual"
+        before = dataset.served_batch if served else baselines.position(connection, name, trigger, batch)
+        filled: CheckOptions = {
+            **options,
+            "now": now,
+            # A late update is judged as itself: held to the checkpoint that it missed, it could never get in.
+            "updated_at": stated or (now if publishing else dataset.updated_at),
+            "references": _references(home, connection, contract, options.get("references")),
+        }
+        at_checkpoints = {}
+        for entry, rule in timing.timed(contract) if dataset.updated_at and not (publishing or stated) else ():
+            checkpoint = timing.occurrence(contract, rule, now)
+            late = checkpoint and dataset.updated_at and dataset.updated_at > checkpoint
+            about_served = served or not rule.inputs(entry.path, ())
+            if late and about_served and (result := timing.judge(connection, contract, entry, dataset, now)):
+                at_checkpoints[entry.id] = result
+        memos = baselines.earlier(connection, contract, trigger, before)
+        waived = waivers.in_force(connection, name, now)
+    return Surroundings(contract, filled, memos, waived, dataset, now, at_checkpoints)
+
+
+def _references(home: Home, connection: sa.Connection, contract: ContractModel, given: Any) -> Any:
+    if not isinstance(given, Mapping | None):
+        return given  # The check says what is wrong with it.
+    named = {getattr(entry.rule, "dataset", None) for entry in contract.entries.values()}
+    wanted = [name for name in named if name and name.isprintable() and (given or {}).get(name) is None]
+    allowed = list(filter(home.may_refer_to, wanted))
+    if not allowed:
+        return given
+    files = connection.execute(sa.select(datasets.c.name, datasets.c.path).where(datasets.c.name.in_(allowed)))
+    return {**(given or {}), **{name: path for name, path in files if path}}

@@ -1,0 +1,158 @@
+"""The database's tables as they are today. A change here needs a migration, and a new `REVISION`."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+REVISION = "0001"
+
+
+class Moment(sa.TypeDecorator[datetime]):
+    """A time, stored in UTC."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Json(sa.TypeDecorator[Any]):
+    """JSON as ASCII text, because PostgreSQL's own types refuse some characters that data can have."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return None if value is None else json.dumps(value, separators=(",", ":"))
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        return None if value is None else json.loads(value)
+
+
+metadata = sa.MetaData()
+
+
+def _log(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
+    """A table whose ids only ever grow."""
+    key = sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True)
+    return sa.Table(name, metadata, key, *parts, sqlite_autoincrement=True)
+
+
+def _needed(name: str, of: Any = sa.Text) -> sa.Column[Any]:
+    return sa.Column(name, of, nullable=False)
+
+
+def _key(name: str) -> sa.Column[str]:
+    return sa.Column(name, sa.Text, primary_key=True)
+
+
+# One row a dataset, so that nothing about the present is ever worked out from the history. See `ledger.Dataset`.
+datasets = sa.Table(
+    "datasets",
+    metadata,
+    _key("name"),
+    _needed("verdict"),
+    _needed("at_best"),
+    sa.Column("fingerprint", sa.Text),
+    _needed("refused", sa.Boolean),
+    sa.Column("updated_at", Moment),
+    sa.Column("path", Json),
+    sa.Column("checked_at", Moment),
+    sa.Column("served_batch", sa.BigInteger),
+    _needed("told_state"),
+    _needed("told_rules", Json),
+    _needed("memos", Json),
+    _needed("occurrences", Json),
+    sa.Column("standing", Json),
+)
+
+checks = _log(
+    "checks",
+    _needed("dataset"),
+    _needed("checked_at", Moment),
+    _needed("trigger"),
+    sa.Column("version", sa.BigInteger),
+    _needed("status"),
+    _needed("rows", sa.BigInteger),
+    sa.Column("batch", sa.Text),
+    sa.Column("outcome", sa.Text),
+    _needed("report", Json),
+    sa.Index("checks_of_dataset", "dataset", "checked_at", "id"),
+)
+
+# What drift rules compare with: a row for each published batch, or each manual check.
+batches = _log(
+    "batches",
+    _needed("dataset"),
+    _needed("trigger"),
+    sa.Column("label", sa.Text),
+    _needed("memos", Json),
+    sa.Index("batches_of_dataset", "dataset", "trigger", "id"),
+    sa.Index("batches_by_label", "dataset", "trigger", "label"),
+)
+
+refused_batches = sa.Table("refused_batches", metadata, _key("dataset"), _key("label"))
+
+signals = _log(
+    "signals",
+    _needed("dataset"),
+    _needed("check_id", sa.BigInteger),
+    sa.Column("updated_at", Moment),
+    _needed("valid", sa.Boolean),
+    _needed("skipped", sa.Boolean),
+    sa.Column("watermark", Json),
+    _needed("memos", Json),
+    sa.Index("signals_of_dataset", "dataset", "id"),
+    sa.Index("signals_by_time", "dataset", "updated_at", "id"),
+)
+
+# Publications that have begun to write, and are not recorded yet.
+pending = sa.Table("pending", metadata, _key("dataset"), _needed("token"), _needed("intent", Json))
+
+waivers = sa.Table(
+    "waivers", metadata, _key("dataset"), _key("rule"), _needed("until", Moment), _needed("reason", Json)
+)
+
+consumers = sa.Table(
+    "consumers",
+    metadata,
+    _key("name"),
+    _needed("positions", Json),
+    _needed("deadline_met", Moment),
+    sa.Column("offered", Json),
+)
+
+outbox = _log(
+    "outbox",
+    _needed("dataset"),
+    _needed("notice", Json),
+    sa.Column("waiting", Json),
+    sa.Column("errors", Json),
+)
+
+audit = _log(
+    "audit",
+    _needed("at", Moment),
+    _needed("actor"),
+    _needed("action"),
+    sa.Column("dataset", sa.Text),
+    _needed("detail", Json),
+    sa.Index("audit_of_dataset", "dataset", "id"),
+)
+
+tokens = sa.Table(
+    "tokens",
+    metadata,
+    _key("name"),
+    sa.Column("hash", sa.Text, nullable=False, unique=True),
+    _needed("grants", Json),
+    sa.Column("datasets", sa.Text),
+    _needed("created_at", Moment),
+    sa.Column("revoked_at", Moment),
+)
