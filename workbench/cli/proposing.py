@@ -1,5 +1,7 @@
 """`workbench propose` and `workbench backtest`."""
 
+import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,6 +13,7 @@ Batches = Annotated[list[str], typer.Argument(metavar="DATA...", help="Files, fo
 
 def register(app: typer.Typer) -> None:
     app.command()(propose)
+    app.command()(backtest)
 
 
 def propose(
@@ -33,3 +36,49 @@ def propose(
         read=common.read_keys(read),
     )
     common.emit(contract.to_yaml(), output)
+
+
+def backtest(
+    contract: common.ContractArgument,
+    data: Batches,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN[:PERIOD]", help="Split one table by a column, or by day, week, month or year."),
+    ] = None,
+    incident: Annotated[
+        list[str] | None, typer.Option(metavar="BATCH", help="A batch that was really bad, and should stay flagged.")
+    ] = None,
+    as_json: common.JsonOption = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the result as one HTML page.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the contract with every change made.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on warnings too.")] = False,
+    now: common.NowOption = None,
+    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="Give up after this long.")] = None,
+    reference: common.ReferenceOption = None,
+    read: common.ReadOption = None,
+    object: common.ObjectOption = None,
+    workspace: common.WorkspaceOption = None,
+) -> None:
+    """Replay a contract on past batches. Exits 1 if one that is no incident would have been refused."""
+    from workbench import backtesting, render
+    from workbench.backtesting.showing import as_html, as_text
+
+    found = backtesting.backtest(
+        common.find_contract(contract, workspace, object),
+        data[0] if len(data) == 1 else data,
+        by[0] if by and len(by) == 1 else by or None,
+        incidents=incident or (),
+        read=common.read_keys(read),
+        now=now,
+        timeout=timeout,
+        references=common.pairs(reference, "--reference"),
+    )
+    if html:
+        common.emit(render.page(f"Backtest of {found.contract.name}", as_html(found)), html)
+    if output:
+        common.emit(found.apply().to_yaml(), output)
+    common.emit(json.dumps(found.to_dict(), indent=2, allow_nan=False) if as_json else as_text(found, whole=True))
+    if set(found.flagged if strict else found.refused) - set(found.incidents):
+        raise typer.Exit(common.VIOLATED)
