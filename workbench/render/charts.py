@@ -27,7 +27,7 @@ MIME_TYPE = "application/vnd.vegalite.v5+json"
 
 MOST_CHECKS = 30
 MOST_RULES = 15
-_WIDTH, _LABEL_WIDTH, _FEWEST_SLOTS = 600, 170, 12
+_WIDTH, _LABEL_WIDTH, _PLOT_HEIGHT, _FEWEST_SLOTS = 600, 170, 100, 12
 _INK, _GRID, _BLUE = "#7d848c", "#8884", "#6b9bd1"
 _COLOURS = {"good": "#2da44e", "warn": "#c48400", "bad": "#e5343f", "none": _INK}
 _CHECK_TIPS = ("Checked", "Trigger", "Version")
@@ -57,7 +57,7 @@ def heat_map(checks: Checks, *, most: int = MOST_CHECKS, most_rules: int = MOST_
     rest = ranked[most_rules:]
     troubled = any(each.broken for _, findings in checks for each in map(findings.by_id.get, rest) if each)
     used = {cell["Outcome"] for cell in cells}
-    key = "   ".join(str(mark) for mark in OUTCOMES.values() if str(mark) in used)
+    key = " · ".join(str(mark) for mark in OUTCOMES.values() if str(mark) in used)
     hidden = rest and f"{plural(len(rest), 'more rule')} {'not shown' if troubled else 'never broke'}"
     return _finished([tiles, symbols], checks, "Rules by check", dotted(key, hidden), 22 * max(len(ids), 1))
 
@@ -71,9 +71,9 @@ def row_counts(checks: Checks, *, most: int = MOST_CHECKS) -> alt.LayerChart:
         if check["Trigger"] != "freshness"
     ]
     base = _base(bars, checks).encode(_values(bars), tooltip=_tips("Rows", "Outcome"))
-    columns = base.mark_bar(size=min(_slot(checks) - 3, 28), color=_BLUE, cornerRadiusEnd=2)
+    columns = base.mark_bar(size=min(_slot(checks) - 3, 28), color=_BLUE, opacity=0.7, cornerRadiusEnd=2)
     symbols = base.mark_text(dy=-8, fontWeight="bold", fontSize=11).encode(_colour(), text="symbol:N")
-    return _finished([columns, symbols], checks, "Rows", "", 100)
+    return _finished([columns, symbols], checks, "Rows", "", _PLOT_HEIGHT)
 
 
 def rule_trend(checks: Checks, rule_id: str, *, most: int = MOST_CHECKS) -> alt.LayerChart:
@@ -85,13 +85,16 @@ def rule_trend(checks: Checks, rule_id: str, *, most: int = MOST_CHECKS) -> alt.
     figured = [point for point in points if point["value"] is not None]
     tips, axis = _tips("Outcome", "Found"), _values(figured, zero=counts)
     layers = [_base(points, checks).mark_line(color=_BLUE, strokeWidth=1.5).encode(axis)]
-    for records, y in ((figured, axis), ([point for point in points if point["value"] is None], alt.YValue(100))):
-        base = _base(records, checks).encode(y, tooltip=tips)
+    for records, y in (
+        (figured, axis),
+        ([point for point in points if point["value"] is None], alt.value(_PLOT_HEIGHT)),
+    ):
+        base = _base(records, checks).encode(y=y, tooltip=tips)
         layers.append(base.mark_circle(size=230, opacity=1).encode(_colour()))
         layers.append(base.mark_text(color="white", fontWeight="bold", fontSize=10, dy=0.5).encode(text="symbol:N"))
     rule = cut(found[-1][1].rule, 70) if found else "No check has had this rule"
     subtitle = dotted(rule, "violating rows" if counts else figured and "observed")
-    return _finished(layers, checks, cut(rule_id), subtitle, 100)
+    return _finished(layers, checks, cut(rule_id), subtitle, _PLOT_HEIGHT)
 
 
 def bundle(chart: alt.TopLevelMixin) -> dict[str, Any]:
@@ -126,7 +129,7 @@ def _numbered(checks: Checks) -> list[tuple[Record, Findings]]:
 
 
 def _by_trouble(checks: Checks) -> list[str]:
-    """Every rule's id: by the last check that it broke, errors before warnings, then as the latest contract has them."""
+    """Every rule's id: by the last check that it broke, errors first, then in the latest contract's order."""
     latest_first = [findings for _, findings in reversed(checks)]
     broken = [result.id for findings in latest_first for result in (*findings.failures, *findings.warnings)]
     # A column's own rule is the least telling of those that hold.

@@ -32,6 +32,6 @@ def report_junit(findings: Findings, *, strict: bool = False) -> str:
     suite.add_testcases(cases)
     document = junitparser.JUnitXml()
     document.add_testsuite(suite)
-    document.update_statistics()
+    document.update_statistics()  # type: ignore[no-untyped-call]
     indent(document._elem)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(document._elem, encoding="unicode")}\n'

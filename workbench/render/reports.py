@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from workbench.render.marks import STATUSES, mark_of
+from workbench.render.marks import OUTCOMES, STATUSES, Mark
 from workbench.render.markup import packaged, page, wrap
 from workbench.render.text import dotted, printable, version_text
 from workbench.results import Findings, Result, Sample
 from workbench.rules.literals import as_text
-from workbench.words import cut, listing, plural, visible
+from workbench.words import MASK, cut, listing, plural
 
 MOST_BROKEN = 10
 MOST_OTHERS = 50
@@ -30,9 +30,19 @@ class Problem:
         return any(each.severity == "error" for each in (self.result, *self.effects))
 
     @property
-    def leader(self) -> Result:
-        """Whose mark it bears: an absent column that is only a warning still fails the error rules on it."""
-        return next((each for each in (self.result, *self.effects) if each.severity == "error"), self.result)
+    def mark(self) -> Mark:
+        """An absent column that is only a warning still breaks the error rules on it."""
+        return OUTCOMES[self.result.outcome if self.is_error else "warning"]
+
+    @property
+    def chips(self) -> list[tuple[str, int | None]]:
+        """The samples that say more than the finding does, with their counts where those are of violating rows."""
+        result = self.result
+        if result.violations is None:
+            texts = [_sample_text(each) for each in result.samples]
+            return [] if all(text in result.finding for text in texts) else [(text, None) for text in texts]
+        telling = any(each.value not in (None, MASK) for each in result.samples)
+        return [(_sample_text(each), each.count) for each in result.samples if telling]
 
     @property
     def effects_text(self) -> str:
@@ -77,7 +87,7 @@ def report_text(findings: Findings, *, notes: bool = True, whole: bool = False) 
     name = f"{findings.contract} {version_text(findings.version)}".rstrip()
     lines = [f"{status.symbol} {name}: {findings.status} · {tally(findings)}"]
     for problem in shown:
-        lines.append(f"  {mark_of(problem.leader).symbol} {problem.result.message} [{problem.result.id}]")
+        lines.append(f"  {problem.mark.symbol} {problem.result.message} [{problem.result.id}]")
         if problem.effects:
             lines.append(f"      {problem.effects_text}")
     if len(found) > len(shown):
@@ -98,14 +108,16 @@ def report_page(findings: Findings, explanations: Mapping[str, str] | None = Non
     return page(title, _card(findings, explanations or {}, whole=True))
 
 
-def sample_text(sample: Sample) -> str:
-    return "null" if sample.value is None else visible(as_text(sample.value)) if sample.text else _plain(sample)
+def _sample_text(sample: Sample) -> str:
+    """Quoted where the fault may be in what does not show."""
+    text = "null" if sample.value is None else as_text(sample.value)
+    return text if text and text == text.strip() and text.isprintable() else repr(text)
 
 
-def _plain(sample: Sample) -> str:
-    """A composite key is quoted part by part already."""
-    text = as_text(sample.value)
-    return printable(text) if text and text == text.strip() else repr(text)
+def _title_of(result: Result) -> str:
+    """A table rule's own name, with which its message starts."""
+    named = result.column is None and not result.message.startswith(f"{result.id}: ")
+    return result.message.partition(": ")[0] if named else ""
 
 
 def _notes(findings: Findings, whole: bool) -> Sequence[str]:
@@ -128,5 +140,5 @@ def _card(findings: Findings, explanations: Mapping[str, str], *, whole: bool) -
         most_broken=None if whole else MOST_BROKEN,
         most_others=None if whole else MOST_OTHERS,
         checked_at=findings.to_dict()["checked_at"][:19].replace("T", " ") + " UTC" if whole else "",
-        sample_text=sample_text,
+        title_of=_title_of,
     )

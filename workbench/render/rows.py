@@ -1,5 +1,6 @@
 """Failing rows, with the offending cells highlighted."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -71,13 +72,24 @@ def _cells(values: pl.Series, style: str, masked: bool) -> list[_Cell]:
         return [_Cell("" if row is None else f"{row:,}", style) for row in values]
     if values.name == _BROKEN and values.dtype == pl.List(pl.String):
         values = values.list.join(", ")
+    texts = [None if value is None else as_text(value) for value in as_json(values)]
     cells = []
-    for value, null in zip(as_json(values), values.is_null(), strict=True):
-        if value is None:
+    for text, null in zip(_aligned(texts) if values.dtype.is_float() else texts, values.is_null(), strict=True):
+        if text is None:
             cells.append(_Cell("null" if null else "NaN", f"{style} wb-null".strip()))
         else:
-            cells.append(_Cell(MASK if masked else _shown(as_text(value)), style))
+            cells.append(_Cell(MASK if masked else _shown(text), style))
     return cells
+
+
+def _aligned(numbers: list[str | None]) -> list[str | None]:
+    """With zeros added until the points line up, where that takes only a few."""
+    parts = [re.fullmatch(r"(-?\d+)\.?(\d{0,4})", text or "") for text in numbers]
+    places = max((len(each[2]) for each in parts if each), default=0)
+    return [
+        f"{each[1]}.{each[2]:0<{places}}" if each and places else text
+        for each, text in zip(parts, numbers, strict=True)
+    ]
 
 
 def _shown(text: str) -> str:
