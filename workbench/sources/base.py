@@ -1,5 +1,6 @@
 """What every source gives the engine: a schema, then typed batches."""
 
+import copy
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -44,6 +45,12 @@ class Watch:
         self._started = time.monotonic()
         self._cancel = cancel
         self._progress = progress
+
+    def without_progress(self) -> "Watch":
+        """For a side pass: it stops when this one does."""
+        quiet = copy.copy(self)
+        quiet._progress = None
+        return quiet
 
     def tick(self, done: int | None = None, total: int | None = None) -> None:
         """Call at least twice a second. `done` and `total` count rows."""

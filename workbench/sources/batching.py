@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import polars as pl
 from polars.exceptions import PanicException, PolarsError
 
-from workbench.errors import DataError
+from workbench.errors import DataError, WorkbenchError
 from workbench.sources.base import Batch, Watch
 from workbench.words import first_line
 
@@ -36,23 +36,43 @@ def pick(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
 
 
 def in_batches(parts: Iterable[Batch], watch: Watch | None, total: int | None) -> Iterator[Batch]:
-    """Cuts parts that are too long, gives each its offset, and ticks the watch."""
+    """Joins short parts and cuts long ones, gives each its offset, and ticks the watch."""
     done = 0
-    for part in parts:
+    for part in _joined(parts):
         size = rows_per_batch(part.frame.width)
         for start in range(0, part.frame.height, size):
             if watch is not None:
                 watch.tick(done, total)
             unparsed = {path: cells.slice(start, size) for path, cells in part.unparsed.items()}
             frame = part.frame.slice(start, size)
-            yield Batch(frame, done, {path: cells for path, cells in unparsed.items() if _has_text(cells)})
+            yield Batch(frame, done, {path: cells for path, cells in unparsed.items() if leaves(cells).count()})
             done += frame.height
 
 
-def _has_text(cells: pl.Series) -> bool:
+def _joined(parts: Iterable[Batch]) -> Iterator[Batch]:
+    """Every batch costs the engine something, and a folder or a stream may come in thousands of small parts."""
+    short: list[pl.DataFrame] = []
+    rows = 0
+    for part in parts:
+        enough = rows_per_batch(part.frame.width) // 8
+        alone = part.unparsed or part.frame.height >= enough or not part.frame.width
+        if not alone:
+            short.append(part.frame)
+            rows += part.frame.height
+        if short and (alone or rows >= enough):
+            yield Batch(pl.concat(short))
+            short, rows = [], 0
+        if alone:
+            yield part
+    if short:
+        yield Batch(pl.concat(short))
+
+
+def leaves(cells: pl.Series) -> pl.Series:
+    """The texts of `Batch.unparsed`, out of their lists."""
     while cells.dtype == pl.List:
         cells = cells.alias("").explode(empty_as_null=True)
-    return cells.null_count() < len(cells)
+    return cells
 
 
 @contextmanager
@@ -60,6 +80,8 @@ def reading(label: str, *errors: type[BaseException], discreet: bool = False) ->
     """Turns a library's failure into a `DataError`. Its words may quote cells, so `discreet` leaves them out."""
     try:
         yield
+    except WorkbenchError:
+        raise
     except (PolarsError, PanicException, OSError, *errors) as error:
         if isinstance(error, OSError) and error.strerror:
             raise DataError(f"{label} cannot be read: {error.strerror}.") from error

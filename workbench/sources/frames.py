@@ -1,12 +1,17 @@
 """Polars frames, eager and lazy."""
 
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager
+from typing import TypeVar
 
 import polars as pl
 
 from workbench.sources.base import Batch, Source, Watch
 from workbench.sources.batching import in_batches, pick, reading, rows_per_batch, wanted
+
+T = TypeVar("T")
 
 
 class MemorySource(Source):
@@ -20,6 +25,7 @@ class MemorySource(Source):
         self.schema = table.frame.schema
         self.rows = table.frame.height
         self.notes = notes
+        self.all_parsed = not table.unparsed
 
     def batches(self, columns: Sequence[str] | None = None, watch: Watch | None = None) -> Iterator[Batch]:
         frame = pick(self._table.frame, wanted(self.schema, columns))
@@ -31,6 +37,8 @@ class MemorySource(Source):
 class LazySource(Source):
     """A query, run again for each pass."""
 
+    all_parsed = True
+
     def __init__(self, query: pl.LazyFrame, *, discreet: bool = False) -> None:
         self._query = query
         self._discreet = discreet
@@ -38,14 +46,14 @@ class LazySource(Source):
             self.schema = query.collect_schema()
 
     def _reading(self) -> AbstractContextManager[None]:
-        return reading("The LazyFrame", discreet=self._discreet)
+        return reading("The LazyFrame", Exception, discreet=self._discreet)
 
     def batches(self, columns: Sequence[str] | None = None, watch: Watch | None = None) -> Iterator[Batch]:
-        return in_batches(self._parts(wanted(self.schema, columns)), watch, self.rows)
+        return in_batches(self._parts(wanted(self.schema, columns), watch), watch, self.rows)
 
-    def _parts(self, names: Sequence[str]) -> Iterator[Batch]:
+    def _parts(self, names: Sequence[str], watch: Watch | None) -> Iterator[Batch]:
         with self._reading():
-            yield from map(Batch, stream(self._query, self.schema.names(), names))
+            yield from map(Batch, patiently(stream(self._query, self.schema.names(), names), watch))
 
 
 def stream(query: pl.LazyFrame, present: Sequence[str], names: Sequence[str]) -> Iterator[pl.DataFrame]:
@@ -53,3 +61,26 @@ def stream(query: pl.LazyFrame, present: Sequence[str], names: Sequence[str]) ->
     positions = {name: index for index, name in enumerate(present)}
     chosen = query.select(pl.nth([positions[name] for name in names] or [0])) if present else query
     yield from chosen.collect_batches(chunk_size=rows_per_batch(len(names)), maintain_order=True)
+
+
+def patiently(frames: Iterator[pl.DataFrame], watch: Watch | None) -> Iterator[pl.DataFrame]:
+    while (frame := waited_for(lambda: next(frames, None), watch)) is not None:
+        yield frame
+
+
+def waited_for(work: Callable[[], T], watch: Watch | None) -> T:
+    """Ticks the watch while Polars is busy, which cannot be interrupted. Work that is given up ends by itself."""
+    if watch is None:
+        return work()
+    result: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except BaseException as error:
+            result.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    while not wait([result], timeout=0.2).done:
+        watch.tick()
+    return result.result()

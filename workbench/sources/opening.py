@@ -1,21 +1,36 @@
 """Whatever a caller passes as data, as a source."""
 
 import os
+import re
 import sys
-from collections.abc import Mapping
-from datetime import UTC, datetime
+import tempfile
+import weakref
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from workbench.errors import DataError
-from workbench.rules import ReadOptions
-from workbench.rules.model import ContractModel
+from workbench.rules import ContractModel, ReadOptions
 from workbench.sources.base import Batch, Source, Watch
-from workbench.sources.batching import reading
+from workbench.sources.batching import leaves
+from workbench.sources.columnar import ColumnarSource, scan
+from workbench.sources.files import FORMATS, DataFile, Location
 from workbench.sources.frames import LazySource, MemorySource
-from workbench.sources.tables import collect
+from workbench.sources.guide import Guide
+from workbench.sources.spool import SpooledSource
+from workbench.sources.storage import Store
+from workbench.sources.tables import stack
+from workbench.types import ColumnPath, noun, path_text
+from workbench.words import listing, plural, visible
+
+_COLUMNAR = ("Parquet", "Arrow")
+_URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+
+_read_with: dict[int, ReadOptions] = {}
+"""By the id of each living frame that `read` gave. A frame has no hash, so it cannot be a weak key."""
 
 
 def open_source(
@@ -26,29 +41,117 @@ def open_source(
     storage_options: Mapping[str, Any] | None = None,
     watch: Watch | None = None,
 ) -> Source:
+    """`read` overrides the contract's keys. Text files and workbooks are read whole here, to learn their types."""
     if isinstance(data, Source):
         return data
+    guide = Guide.of(contract, read, watch)
+    if isinstance(data, str | os.PathLike):
+        given = os.fsdecode(data)
+        return _open_url(given, guide, storage_options) if _URL.match(given) else _open_path(given, guide)
+    source = _open_frame(data, guide)
+    source.read_options = _read_with.get(id(data), ReadOptions()).replace(**guide.options.given())
+    return source
+
+
+def _open_frame(data: Any, guide: Guide) -> Source:
     if isinstance(data, pl.DataFrame):
         return MemorySource(Batch(data))
     if isinstance(data, pl.LazyFrame):
-        return LazySource(data)
+        return LazySource(data, discreet=guide.discreet)
     if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
-        return MemorySource(Batch(pl.from_pandas(data)))
-    if hasattr(data, "__arrow_c_stream__"):
-        return MemorySource(Batch(pl.DataFrame(data)))
-    if isinstance(data, str | os.PathLike):
-        path = Path(data)
-        with reading(str(path)):
-            if path.suffix == ".csv":
-                texts = {c.name: pl.String for c in contract.columns if c.type == "string"} if contract else {}
-                options: Any = {"infer_schema_length": None, "try_parse_dates": True, "schema_overrides": texts}
-                source: Source = MemorySource(Batch(pl.read_csv(path, glob=False, null_values="NA", **options)))
-            else:
-                source = LazySource(pl.scan_parquet(path))
-            source.modified_at = datetime.fromtimestamp(path.stat().st_mtime, UTC)
-        return source
-    raise DataError(f"A {type(data).__name__} is not a table. Pass a frame or the path of a file.")
+        from workbench.sources.pandas_frames import open_pandas
+
+        return open_pandas(data, guide)
+    if hasattr(data, "__arrow_c_stream__") and type(data).__name__ not in ("Series", "ChunkedArray"):
+        from workbench.sources.arrow import open_arrow
+
+        return open_arrow(data, guide)
+    raise DataError(
+        f"Data of type {type(data).__name__} cannot be read. Pass a Polars or pandas frame, an Arrow table or stream, "
+        "or the path of a file, a folder or a glob."
+    )
 
 
-def read(data: Any, contract: ContractModel | None = None, **read_keys: Any) -> pl.DataFrame:
-    return collect(open_source(data, contract, read=read_keys))
+def _open_url(url: str, guide: Guide, storage_options: Mapping[str, Any] | None) -> Source:
+    store = Store(url, storage_options, guide)
+    if FORMATS[store.suffix] in _COLUMNAR:
+        return ColumnarSource([store.scan()], guide, lambda: None)
+    with tempfile.TemporaryDirectory() as folder:
+        return _parsed(store.download(Path(folder)), guide)
+
+
+def _open_path(given: str, guide: Guide) -> Source:
+    place = Location(given)
+    source: Source
+    try:
+        if place.files[0].format in _COLUMNAR:
+            source = ColumnarSource([scan(file, guide) for file in place.files], guide, place.check_unchanged)
+        else:
+            source = parsed = _parsed(place.files, guide)
+            parsed.check_unchanged = place.check_unchanged
+    except DataError:
+        place.check_unchanged()  # The better explanation, if it is so.
+        raise
+    place.check_unchanged()
+    source.notes = [*place.notes, *source.notes]
+    source.modified_at = place.modified_at
+    return source
+
+
+def _parsed(files: Sequence[DataFile], guide: Guide) -> SpooledSource:
+    # Imported here, as they bring NumPy, which a check of a frame can do without.
+    from workbench.sources.delimited.table import TextTable
+    from workbench.sources.json_files import JsonTable
+    from workbench.sources.parsing import RawTable, parse_tables
+    from workbench.sources.workbooks import SheetTable
+
+    kinds: dict[str, Callable[[DataFile, Guide], RawTable]] = {"CSV": TextTable, "Excel": SheetTable, "JSON": JsonTable}
+    return parse_tables([kinds[file.format](file, guide) for file in files], guide)
+
+
+def read(
+    data: Any,
+    contract: ContractModel | None = None,
+    *,
+    storage_options: Mapping[str, Any] | None = None,
+    **read_keys: Any,
+) -> pl.DataFrame:
+    """The data as a Polars frame, read as a check would read it.
+
+    The keywords are the contract's `read` keys: `separator`, `encoding`, `header_row`, `sheet`, `missing`, `decimal`,
+    `date_format` and `exact_headers`. A proposal made from the frame keeps them.
+
+    Raises `DataError` rather than lose a cell that does not parse, or guess at one that is ambiguous.
+    """
+    source = open_source(data, contract, read=read_keys, storage_options=storage_options)
+    label = f"{os.fsdecode(data)}: " if isinstance(data, str | os.PathLike) and not _URL.match(str(data)) else ""
+    problems = [f"{path_text(path)}: {reason}" for path, reason in source.undecided.items()]
+    frames = []
+    unparsed: dict[ColumnPath, Counter[str]] = {}
+    for batch in source.batches():
+        frames.append(batch.frame)
+        for path, cells in batch.unparsed.items():
+            unparsed.setdefault(path, Counter()).update(leaves(cells).drop_nulls())
+    problems += [_unparsed_problem(path, texts, contract) for path, texts in unparsed.items()]
+    if problems:
+        raise DataError("\n".join(f"{label}{problem}." for problem in problems))
+
+    frame = stack(frames, source.schema).clone()
+    given = Guide.of(contract, read_keys, None).options.given()
+    _read_with[id(frame)] = _read_with.get(id(data), ReadOptions()).replace(**given)
+    weakref.finalize(frame, _read_with.pop, id(frame), None)
+    return frame
+
+
+def _unparsed_problem(path: ColumnPath, texts: Counter[str], contract: ContractModel | None) -> str:
+    column = contract.columns_by_path.get(path) if contract else None
+    declared = column.type if column else None
+    total = texts.total()
+    problem = f"{path_text(path)}: {plural(total, 'cell')} {'is' if total == 1 else 'are'} not "
+    problem += noun(declared) if declared else "of the column's type"
+    if contract is None or not contract.is_masked(path):
+        commonest = sorted(texts.items(), key=lambda pair: (-pair[1], pair[0]))[:5]
+        problem += f"; found {listing([f'{visible(text)} ×{times:,}' for text, times in commonest])}"
+    options = {"date": "date_format", "datetime": "date_format", "number": "decimal", "decimal": "decimal"}
+    option = f"set read.{options[declared]}, " if declared in options else ""
+    return f"{problem}. Mend them, {option}list them in read.missing, or declare the column as string"

@@ -1,91 +1,121 @@
-"""Batches frozen in a temporary file."""
+"""Batches kept for reading again: the first in memory, the others in a temporary file."""
 
+import copy
 import io
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import IO, NamedTuple
 
 import polars as pl
 
 from workbench.errors import DataError
 from workbench.sources.base import Batch, Source, Watch
 from workbench.sources.batching import frame_of, in_batches, wanted
+from workbench.types import ColumnPath
 
-Extent = tuple[int, int]
+MEMORY_BYTES = 64 * 2**20
+_SIMPLE = (pl.String, pl.Int64, pl.Float64, pl.Boolean, pl.Date, pl.Datetime)
+
+
+class Extent(NamedTuple):
+    dtype: pl.DataType
+    start: int
+    size: int
 
 
 class Spool:
-    """Columns in a file without a name, which the system removes however the process ends."""
+    """The file has no name, so the system removes it however the process ends."""
 
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+    def __init__(self, memory_bytes: int | None = None) -> None:
+        self._room = MEMORY_BYTES if memory_bytes is None else memory_bytes
+        self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
-        self._size = 0
-        weakref.finalize(self, self._file.close)
 
-    def put(self, column: pl.Series) -> Extent:
-        buffer = io.BytesIO()
-        column.to_frame("values").write_ipc(buffer, compression="lz4", compat_level=pl.CompatLevel.newest())
+    def put(self, column: pl.Series) -> Extent | pl.Series:
         with self._lock:
-            start = self._size
+            self._room -= int(column.estimated_size()) + (16 * len(column) if column.dtype == pl.String else 1)
+            if self._room >= 0 or column.dtype == pl.Object:  # Python objects have no form in a file.
+                return column
             try:
-                self._file.seek(start)
-                self._size += self._file.write(buffer.getbuffer())
-                self._file.flush()
+                if self._file is None:
+                    self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+                    weakref.finalize(self, self._file.close)
+                start = self._file.seek(0, io.SEEK_END)
+                column.to_frame("values").write_ipc_stream(self._file, compat_level=pl.CompatLevel.newest())
+                return Extent(column.dtype, start, self._file.seek(0, io.SEEK_END) - start)
             except OSError as error:
                 raise DataError(
-                    f"The data cannot be copied to {tempfile.gettempdir()}: {error.strerror}. "
+                    f"The data cannot be copied to {tempfile.gettempdir()}: {error.strerror or error}. "
                     "Set TMPDIR to a folder with more room."
                 ) from error
-            return start, self._size - start
 
-    def get(self, extent: Extent) -> pl.Series:
+    def get(self, kept: Extent | pl.Series) -> pl.Series:
+        if isinstance(kept, pl.Series):
+            return kept
+        assert self._file is not None
         with self._lock:
-            self._file.seek(extent[0])
-            content = self._file.read(extent[1])
-        return pl.read_ipc(io.BytesIO(content)).to_series()
+            self._file.seek(kept.start)
+            content = self._file.read(kept.size)
+        if kept.dtype.base_type() not in _SIMPLE:
+            return pl.read_ipc_stream(content).to_series()
+        import pyarrow as pa  # Several times as fast, as it neither copies nor validates what we wrote ourselves.
+
+        return pl.DataFrame(pa.ipc.open_stream(content)).to_series()
+
+
+@dataclass
+class SpooledPart:
+    height: int
+    values: dict[str, Extent | pl.Series] = field(default_factory=dict)
+    unparsed: dict[str, dict[ColumnPath, Extent | pl.Series]] = field(default_factory=dict)
+    """By column, and by the path below it."""
 
 
 class SpooledSource(Source):
     """Batches that were read once, to be read again any number of times."""
 
-    def __init__(self, schema: pl.Schema, batches: Iterable[Batch]) -> None:
+    def __init__(self, schema: pl.Schema, spool: Spool, parts: Sequence[SpooledPart]) -> None:
         self.schema = schema
-        self._spool = Spool()
-        self._parts = [
-            (
-                batch.frame.height,
-                {column.name: self._keep(column) for column in batch.frame},
-                {path: self._spool.put(cells) for path, cells in batch.unparsed.items()},
-            )
-            for batch in batches
-        ]
-        self.rows = sum(height for height, _, _ in self._parts)
+        self.rows = sum(part.height for part in parts)
+        self.all_parsed = not any(paths for part in parts for paths in part.unparsed.values())
+        self.check_unchanged: Callable[[], None] | None = None
+        self._spool, self._parts = spool, parts
 
-    def _keep(self, column: pl.Series) -> Extent | pl.Series:
-        return column if column.dtype == pl.Object else self._spool.put(column)  # Python objects have no file form.
-
-    def _fetch(self, kept: Extent | pl.Series) -> pl.Series:
-        return kept if isinstance(kept, pl.Series) else self._spool.get(kept)
+    @classmethod
+    def of(cls, schema: pl.Schema, batches: Iterable[Batch], spool: Spool) -> "SpooledSource":
+        parts = []
+        for batch in batches:
+            part = SpooledPart(batch.frame.height, {column.name: spool.put(column) for column in batch.frame})
+            for path, cells in batch.unparsed.items():
+                part.unparsed.setdefault(str(path[0]), {})[path[1:]] = spool.put(cells)
+            parts.append(part)
+        return cls(schema, spool, parts)
 
     def batches(self, columns: Sequence[str] | None = None, watch: Watch | None = None) -> Iterator[Batch]:
+        if self.check_unchanged is not None:
+            self.check_unchanged()
         names = wanted(self.schema, columns)
-        parts = (
-            Batch(
-                frame_of((self._fetch(values[name]).alias(name) for name in names), height),
-                unparsed={path: self._spool.get(extent) for path, extent in unparsed.items() if path[0] in names},
-            )
-            for height, values, unparsed in self._parts
-        )
-        return in_batches(parts, watch, self.rows)
+        yield from in_batches((self._load(part, names) for part in self._parts), watch, self.rows)
+
+    def _load(self, part: SpooledPart, names: Sequence[str]) -> Batch:
+        get = self._spool.get
+        unparsed = {(name, *path): get(kept) for name in names for path, kept in part.unparsed.get(name, {}).items()}
+        return Batch(frame_of((get(part.values[name]).alias(name) for name in names), part.height), 0, unparsed)
 
 
 def snapshot(source: Source, watch: Watch | None = None) -> Source:
     """The same batches, frozen: later changes to a file or a query do not reach them."""
-    if source.in_memory or isinstance(source, SpooledSource):
+    if source.in_memory:
         return source
-    frozen = SpooledSource(source.schema, source.batches(None, watch))
+    if isinstance(source, SpooledSource):
+        frozen = copy.copy(source)
+        frozen.check_unchanged = None
+        return frozen
+    # Nothing stays in memory, where it might be a view of a file or of someone's array.
+    frozen = SpooledSource.of(source.schema, source.batches(None, watch), Spool(memory_bytes=0))
     frozen.notes = tuple(source.notes)
     frozen.undecided = source.undecided
     frozen.modified_at = source.modified_at

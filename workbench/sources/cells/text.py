@@ -1,0 +1,148 @@
+"""One column of text cells, read part by part."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import polars as pl
+
+from workbench.sources.cells.base import (
+    FOREIGN,
+    TEXT,
+    Evidence,
+    Facts,
+    Parsed,
+    Plan,
+    Style,
+    Survey,
+    missing_cells,
+    nulls,
+    only,
+)
+from workbench.sources.cells.clocks import Booleans, Durations, Times
+from workbench.sources.cells.moments import Moments
+from workbench.sources.cells.numbers import Numbers
+from workbench.types import EXACT_TYPES, ColumnPath
+
+_SURVEYS: dict[str, type[Survey]] = {
+    **dict.fromkeys(("integer", "number", "decimal", *EXACT_TYPES), Numbers),
+    "date": Moments,
+    "datetime": Moments,
+    "time": Times,
+    "duration": Durations,
+    "boolean": Booleans,
+}
+
+
+@dataclass(eq=False)
+class Origin:
+    """A file, as far as it bears on how its cells are spelled."""
+
+    dot_by_default: bool = True
+    spellings: Facts = field(default_factory=Counter)
+    """What its columns show; filled in once all of it has been seen."""
+
+
+class Cells(NamedTuple):
+    text: pl.Series
+    """Null where the cell is empty."""
+    native: pl.Series | None = None
+    """True where the source had a typed value, and the text is our spelling of it."""
+
+
+class TextColumn:
+    """Parses cells to the declared type, or to the one that all of them fit."""
+
+    def __init__(self, style: Style) -> None:
+        self._style = style
+        self._survey = _SURVEYS.get(style.declared or "")
+        self._is_text = style.declared is not None and self._survey is None
+        self._has_cells = False
+        self._doubt: str | None = None
+        self._markers: set[str] = set()
+        self._by_part: dict[tuple[Origin, int], Facts] = {}
+        self._by_origin: dict[Origin, Facts] = defaultdict(Counter)
+        self._everywhere: Facts = Counter()
+
+    def plan(self, origin: Origin) -> Plan:
+        if self._style.declared == "binary":
+            return Plan(pl.Binary)
+        if self._is_text or self._survey is None:
+            return TEXT if self._is_text or self._has_cells else Plan(pl.Null)
+        here = self._by_origin[origin]
+        everywhere = here if len(self._by_origin) == 1 else self._everywhere
+        return self._survey.plan(Evidence(self._style, here, everywhere, origin.spellings, origin.dot_by_default))
+
+    def read(self, cells: Cells, origin: Origin, part: int) -> Parsed:
+        text = cells.text.alias("")
+        if self._style.markers and self._style.options.missing:
+            text = only(text, ~text.is_in(self._style.options.missing))
+        self._has_cells |= text.null_count() < len(text)
+        if self._survey is None and not self._is_text:
+            self._infer(text)
+        if self._survey is None or self._is_text:
+            plan = self.plan(origin)
+            return Parsed(nulls(len(text)) if plan.dtype == pl.Null else text.cast(plan.dtype), plan)
+
+        thorough = self.plan(origin).thorough
+        surveys = self._surveys(Cells(text, cells.native), origin, part, thorough=thorough)
+        if self.plan(origin).thorough and not thorough:
+            surveys = self._surveys(Cells(text, cells.native), origin, part, thorough=True)
+        plan = self.plan(origin)
+        if plan.dtype == pl.String:
+            self._is_text |= plan.doubt is None
+            return Parsed(text, plan)
+        results = [survey.parse(plan) for survey in surveys]
+        unparsed = [failed for _, failed in results if failed is not None]
+        if unparsed and self._style.declared is None:
+            self._is_text = True
+            return Parsed(text, TEXT)
+        return Parsed(_first([values for values, _ in results]), plan, {(): _first(unparsed)} if unparsed else {})
+
+    def _infer(self, text: pl.Series) -> None:
+        """Finds the one type that the column may still turn out to have."""
+        for size in (100, len(text)):
+            sample = text.drop_nulls().head(size)
+            sample = sample.filter(~missing_cells(sample.str.strip_chars(), self._style)[0]).head(100)
+            if len(sample):
+                kinds: list[type[Survey]] = [Booleans, Numbers, Moments, Times]
+                self._survey = next((kind for kind in kinds if not kind(sample, self._style).facts()[FOREIGN]), None)
+                self._is_text = self._survey is None
+                return
+
+    def _surveys(self, cells: Cells, origin: Origin, part: int, *, thorough: bool) -> list[Survey]:
+        assert self._survey is not None
+        text, native = cells
+        if native is None or not native.any():
+            groups = [(text, False)]
+        else:
+            groups = [(only(text, native), True), (only(text, ~native), False)]
+        surveys = [self._survey(each, self._style, thorough=thorough, native=typed) for each, typed in groups]
+        facts: Facts = sum((survey.facts() for survey in surveys), Counter())
+        for total in (self._by_origin[origin], self._everywhere):
+            total.subtract(self._by_part.get((origin, part), {}))
+            total.update(facts)
+        self._by_part[origin, part] = facts
+        self._markers.update(marker for survey in surveys for marker in survey.markers)
+        self._is_text |= self._style.declared is None and bool(facts[FOREIGN])
+        return surveys
+
+    def settle(self, origins: list[Origin]) -> None:
+        """After all parts: a column that is text in one file of a table is text in all of them."""
+        plans = [self.plan(origin) for origin in origins]
+        if any(plan.dtype == pl.String for plan in plans) and self._survey is not None and not self._is_text:
+            self._doubt = next((plan.doubt for plan in plans if plan.doubt), None)
+            self._is_text = True
+
+    def findings(self, origin: Origin) -> Iterator[tuple[ColumnPath, Plan]]:
+        yield (), Plan(pl.String, doubt=self._doubt) if self._doubt else self.plan(origin)
+
+    @property
+    def markers(self) -> set[str]:
+        """Those that were read as missing."""
+        return set() if self._is_text else self._markers
+
+
+def _first(columns: list[pl.Series]) -> pl.Series:
+    return columns[0] if len(columns) == 1 else columns[0].zip_with(columns[0].is_not_null(), columns[1])

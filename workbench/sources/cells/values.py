@@ -1,0 +1,201 @@
+"""One column of Python values, from JSON or from a pandas object column. Each value keeps its own type."""
+
+import json
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import cache
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from workbench.rules import Column
+from workbench.sources.batching import frame_of
+from workbench.sources.cells.base import Parsed, Plan, Style, nulls
+from workbench.sources.cells.text import Cells, Origin, TextColumn
+from workbench.types import EXACT_TYPES, ITEMS, TEMPORALS, ColumnPath, TypeName
+
+_FAMILIES: list[tuple[Any, TypeName]] = [
+    (bool | np.bool_, "boolean"),
+    (int | float | Decimal | np.integer | np.floating, "number"),
+    (str, "string"),
+    (datetime, "datetime"),
+    (date, "date"),
+    (time, "time"),
+    (timedelta, "duration"),
+    (bytes | bytearray, "binary"),
+    (Mapping, "struct"),
+    (list | tuple | np.ndarray, "list"),
+]
+_MIXED = "mixed"
+
+
+@cache
+def _family(kind: type) -> str | None:
+    if kind is type(None) or kind.__name__ in ("NAType", "NaTType"):
+        return None
+    return next((name for classes, name in _FAMILIES if issubclass(kind, classes)), "other")
+
+
+def _families(values: Sequence[Any]) -> list[str | None]:
+    found = list(map(_family, map(type, values)))
+    if "number" in found:
+        return [
+            None if name == "number" and value != value else name for name, value in zip(found, values, strict=True)
+        ]
+    return found
+
+
+class ValueColumn:
+    """With `parse_text`, text is parsed for the declared types that JSON cannot express."""
+
+    markers: frozenset[str] = frozenset()
+
+    def __init__(self, column: Column | None, style: Style, *, parse_text: bool) -> None:
+        self._column = column or Column()
+        self._style = replace(style, markers=False)
+        self._parse_text = parse_text
+        self.families: dict[Origin, set[str]] = {}
+        self._met: set[str] = set()
+        self._scalars: dict[str, TextColumn] = {}
+        self._children: dict[Any, ValueColumn] = {}
+
+    @property
+    def _target(self) -> str | None:
+        column = self._column
+        if not self._met:
+            return None if column.type in ("struct", "list", "binary") else column.type
+        if column.type:
+            return column.type
+        for nested, described in (("struct", column.fields), ("list", column.items)):
+            if described and nested in self._met:
+                return nested
+        return next(iter(self._met)) if len(self._met) == 1 and "other" not in self._met else _MIXED
+
+    def plan(self, origin: Origin) -> Hashable:
+        target = self._target
+        if target in ("struct", "list"):
+            return target, tuple((step, child.plan(origin)) for step, child in self._steps())
+        return target, self._scalars[target].plan(origin) if target in self._scalars else None
+
+    def _steps(self) -> list[tuple[Any, "ValueColumn"]]:
+        return [each for each in self._children.items() if (each[0] is ITEMS) == (self._target == "list")]
+
+    def read(self, values: Sequence[Any], origin: Origin, part: int) -> Parsed:
+        families = _families(values)
+        met = {name for name in set(families) if name is not None}
+        self._met |= met
+        self.families.setdefault(origin, set()).update(met)
+        target = self._target
+        if target is None:
+            return Parsed(nulls(len(values)), self.plan(origin))
+        if target == _MIXED:
+            texts = [None if name is None else _written(value) for name, value in zip(families, values, strict=True)]
+            return Parsed(pl.Series(texts, dtype=pl.String), self.plan(origin))
+
+        fitting = self._fitting(target)
+        kept = [value if name in fitting else None for name, value in zip(families, values, strict=True)]
+        if target == "struct":
+            column, unparsed = self._structs(kept, origin, part)
+        elif target == "list":
+            column, unparsed = self._lists(kept, origin, part)
+        elif target in ("string", "binary"):
+            column, unparsed = pl.Series(kept, dtype=pl.String if target == "string" else pl.Binary), {}
+        else:
+            column, unparsed = self._parsed(kept, target, origin, part)
+        if met - fitting:
+            pairs = zip(families, values, strict=True)
+            misfits = pl.Series(
+                [_written(v) if name and name not in fitting else None for name, v in pairs], dtype=pl.String
+            )
+            unparsed[()] = misfits.fill_null(unparsed[()]) if () in unparsed else misfits
+        return Parsed(column, self.plan(origin), unparsed)
+
+    def _fitting(self, target: str) -> set[str]:
+        own = "number" if target in ("integer", "decimal", *EXACT_TYPES) else target
+        fitting = {own, "datetime"} if target == "date" else {own}  # At midnight; the parser sees to that.
+        return fitting | {"string"} if self._parse_text and target in {*TEMPORALS, "decimal"} else fitting
+
+    def _parsed(
+        self, values: Sequence[Any], target: Any, origin: Origin, part: int
+    ) -> tuple[pl.Series, dict[ColumnPath, pl.Series]]:
+        if target not in self._scalars:
+            self._scalars[target] = TextColumn(replace(self._style, declared=target))
+        text = pl.Series([None if value is None else _spelled(value) for value in values], dtype=pl.String)
+        native = pl.Series([not isinstance(value, str) for value in values], dtype=pl.Boolean)
+        parsed = self._scalars[target].read(Cells(text, native), origin, part)
+        return parsed.values, dict(parsed.unparsed)
+
+    def _child(self, step: Any) -> "ValueColumn":
+        if step not in self._children:
+            fields = self._column.fields
+            column = self._column.items if step is ITEMS else next((f for f in fields if f.name == step), None)
+            self._children[step] = ValueColumn(column, self._style, parse_text=self._parse_text)
+        return self._children[step]
+
+    def _structs(
+        self, values: Sequence[Any], origin: Origin, part: int
+    ) -> tuple[pl.Series, dict[ColumnPath, pl.Series]]:
+        records = [{str(key): each for key, each in value.items()} if value else {} for value in values]
+        for name in dict.fromkeys(chain.from_iterable(records)):
+            self._child(name)
+        fields, unparsed = [], {}
+        for name, child in self._steps():
+            parsed = child.read([record.get(name) for record in records], origin, part)
+            fields.append(parsed.values.alias(name))
+            unparsed |= {(name, *path): cells for path, cells in parsed.unparsed.items()}
+        present = pl.Series([None if value is None else row for row, value in enumerate(values)], dtype=pl.UInt32)
+        structs = frame_of(fields, 0).to_struct() if fields else pl.Series([{}] * len(values), dtype=pl.Struct({}))
+        return structs.gather(present), unparsed
+
+    def _lists(self, values: Sequence[Any], origin: Origin, part: int) -> tuple[pl.Series, dict[ColumnPath, pl.Series]]:
+        lengths = pl.Series([None if value is None else len(value) for value in values], dtype=pl.Int64)
+        parsed = self._child(ITEMS).read(
+            [item for value in values if value is not None for item in value], origin, part
+        )
+        unparsed = {(ITEMS, *path): _in_lists(cells, lengths) for path, cells in parsed.unparsed.items()}
+        return _in_lists(parsed.values, lengths), unparsed
+
+    def settle(self, origins: list[Origin]) -> None:
+        for reader in (*self._scalars.values(), *self._children.values()):
+            reader.settle(origins)
+
+    def findings(self, origin: Origin) -> Iterator[tuple[ColumnPath, Plan]]:
+        target = self._target
+        if target == _MIXED:
+            yield (), Plan(pl.String, note="Values of mixed or unknown types are read as text")
+        elif target in self._scalars:
+            yield from self._scalars[target].findings(origin)
+        elif target in ("struct", "list"):
+            for step, child in self._steps():
+                yield from (((step, *path), plan) for path, plan in child.findings(origin))
+
+
+def _in_lists(items: pl.Series, lengths: pl.Series) -> pl.Series:
+    rows = np.repeat(np.arange(len(lengths)), lengths.fill_null(0).to_numpy())
+    filled = pl.DataFrame({"row": rows, "item": items}).group_by("row", maintain_order=True).agg("item")["item"]
+    empty_first = pl.concat([items.clear().implode().alias("item"), filled])
+    return empty_first.gather((lengths > 0).cum_sum() * (lengths > 0).cast(pl.UInt32))
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, timedelta):
+        nanoseconds = value.microseconds * 1_000 + getattr(value, "nanoseconds", 0)
+        minutes, seconds = divmod(value.seconds, 60)
+        return f"{value.days} days {minutes // 60}:{minutes % 60:02}:{seconds:02}.{nanoseconds:09}"
+    return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+def _written(value: Any) -> str:
+    """A value as a sample shows it."""
+    if isinstance(value, bool | dict | list):
+        return json.dumps(
+            value,
+            ensure_ascii=False,
+            skipkeys=True,
+            default=lambda each: float(each) if isinstance(each, Decimal) else str(each),
+        )
+    return str(value)

@@ -1,0 +1,158 @@
+"""A text file's table, in blocks: the plain ones by Polars, the others with care."""
+
+from collections.abc import Callable, Iterator
+
+import polars as pl
+
+from workbench.sources.cells.base import only
+from workbench.sources.cells.text import Cells
+from workbench.sources.delimited.layout import SEPARATORS, find_layout
+from workbench.sources.delimited.plain import Block, plain_block
+from workbench.sources.delimited.records import BadQuote, Record
+from workbench.sources.files import DataFile
+from workbench.sources.guide import Guide
+from workbench.sources.headers import filled
+from workbench.sources.parsing import Part
+from workbench.sources.rows import HeadedTable
+from workbench.words import plural
+
+BLOCK_BYTES = 24 * 2**20
+_TOP_BYTES = 2**16
+_LONGEST_RECORD = 256 * 2**20
+_CAREFUL_CELLS = 200_000  # Python's own strings are large, and slow enough to need a tick.
+
+
+class TextTable(HeadedTable):
+    def __init__(self, file: DataFile, guide: Guide) -> None:
+        super().__init__(file, guide)
+        self._encoding = guide.options.encoding
+        with file.open_as_utf8(self._encoding) as read:
+            top = self._top(read)
+        text = file.decode(top, 1, self._encoding)
+        unmarked = text.lstrip("\ufeff")
+        if "\0" in unmarked[:4]:  # UTF-16 without a byte-order mark is valid UTF-8.
+            raise file.undecodable(1, self._encoding)
+        layout = find_layout(unmarked, file, guide)
+        self._dialect, self._header, self._width = layout.dialect, layout.header, layout.width
+        self._start = len(text[: len(text) - len(unmarked) + layout.header.end].encode())
+        self._check_header_quotes(unmarked)
+
+        separator = self._dialect.separator
+        self.origin.dot_by_default = separator == ","
+        if separator not in (",", guide.options.separator_character) and file.suffix not in (".tsv", ".tab"):
+            self.notes.append(f"The separator is {SEPARATORS.get(separator, repr(separator))}.")
+        if self._dialect.spaced:
+            self.notes.append("The space after each separator is left out.")
+        cells = [*self._header.cells, ""][: self._width]
+        self.set_header(
+            cells, f"{file.label}, line {self._header.line}", 0 if guide.options.header_row else layout.titles
+        )
+
+    def _top(self, read: Callable[[int], bytes]) -> bytes:
+        """Enough whole lines to find the header among them."""
+        top, lines = b"", 100 + (self.guide.options.header_row or 0)
+        while more := read(max(_TOP_BYTES, len(top))):
+            top += more
+            if max(top.count(b"\n"), top.count(b"\r")) > lines or len(top) > _LONGEST_RECORD:
+                return top[: _last_line_end(top)]
+        return top
+
+    def _check_header_quotes(self, top: str) -> None:
+        """The search for the header lets bad quotes pass."""
+        start = 0
+        for record in self._dialect.records_despite_quotes(top):
+            if record.end >= self._header.end:
+                break
+            start = record.end
+        try:
+            next(self._dialect.records(top, self._header.line, start))
+        except BadQuote as error:
+            raise self.file.error(error.line, str(error)) from None
+
+    def parts(self) -> Iterator[Part]:
+        return self.without_blank_rows([Cells(column) for column in block] for block in self._blocks())
+
+    def _blocks(self) -> Iterator[list[pl.Series]]:
+        line = self._header.next_line
+        with self.file.open_as_utf8(self._encoding) as read:
+            pending, skip, first = b"", self._start, True
+            while skip > 0 and (more := read(skip)):
+                pending, skip = more[skip:], skip - len(more)
+            while True:
+                more = read(max(BLOCK_BYTES, len(pending)))
+                end = _last_line_end(more)
+                if more and not end:
+                    data, pending = b"", pending + more
+                else:
+                    data, pending = b"".join((pending, memoryview(more)[:end])), more[end:]
+                if data or (first and not more):
+                    block = self._block(data, line, last=not more)
+                    yield block.cells
+                    pending, line, first = data[block.size :] + pending, line + block.lines, False
+                if not more:
+                    return
+                if len(pending) > _LONGEST_RECORD:
+                    raise self.file.error(line, "the row is longer than 256 MB; a quote may be unclosed")
+
+    def _block(self, data: bytes, line: int, *, last: bool) -> Block:
+        block = None if last else plain_block(data, self._dialect, self._width)
+        if block is None or self._is_suspect(block.cells):
+            return self._careful_block(data, line, last=last)
+        return block
+
+    def _is_suspect(self, cells: list[pl.Series]) -> bool:
+        """Whether the careful way may refuse a row, and should be left to name its line."""
+        if self._width > len(self._header.cells) and cells[-1].count():
+            return True
+        repeats = (
+            column.eq_missing(name or None).any()
+            for column, name in zip(cells[1:], self._header.cells[1:], strict=False)
+        )
+        first = self._header.cells[0]
+        return self._width > 1 and all(repeats) and (not first or cells[0].str.ends_with(first).any())
+
+    def _careful_block(self, data: bytes, line: int, *, last: bool) -> Block:
+        text = self.file.decode(data, line, self._encoding)
+        frames, rows = [], []
+        end, next_line = 0, line
+        try:
+            for record in self._dialect.records(text, line):
+                rows.append(self._checked(record))
+                end, next_line = record.end, record.next_line
+                if len(rows) * self._width >= _CAREFUL_CELLS:
+                    self.guide.watch.tick()
+                    frames.append(self._frame(rows))
+                    rows = []
+        except BadQuote as error:
+            if last or not error.unclosed:
+                raise self.file.error(error.line, str(error)) from None
+        cells = pl.concat([*frames, self._frame(rows)], rechunk=True).get_columns()
+        if self._width > 1:
+            cells = [only(column, column != "") for column in cells]
+        return Block(cells, len(data) - len(text[end:].encode()), next_line - line)
+
+    def _frame(self, rows: list[list[str] | list[None]]) -> pl.DataFrame:
+        columns = zip(*rows, strict=True) if rows else [()] * self._width
+        return pl.DataFrame([pl.Series(str(at), column, pl.String) for at, column in enumerate(columns)])
+
+    def _checked(self, record: Record) -> list[str] | list[None]:
+        cells, header = record.cells, self._header.cells
+        if len(cells) != self._width:
+            if not filled(cells) or cells == ["\x1a"]:  # Old programs end a file with Ctrl-Z.
+                return [None] * self._width
+        elif self._width > 1 and cells[1 : len(header)] == header[1:] and cells[0].lstrip("\ufeff") == header[0]:
+            raise self.file.error(record.line, "the header is repeated here; remove it, or pass the parts as a folder")
+        elif len(cells) <= len(header) or not cells[-1].strip():
+            return cells
+        cause = (
+            f"the row has {plural(len(cells), 'cell')}, but the header on line {self._header.line} has {len(header)}"
+        )
+        if len(cells) == len(header):
+            cause = f"the row has {plural(len(cells), 'cell')}, but the rows before it have {self._width}"
+        advice = "quote cells that hold the separator" if len(cells) > len(header) else "see if the file is cut short"
+        raise self.file.error(record.line, f"{cause}; {advice}, or set read.separator or read.header_row")
+
+
+def _last_line_end(data: bytes) -> int:
+    """A CR at the very end may be half of a CRLF."""
+    return data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1

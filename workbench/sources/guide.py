@@ -1,0 +1,42 @@
+"""What the contract and the caller tell a reader."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from workbench.rules import Column, ContractModel, ReadOptions
+from workbench.sources.base import Watch
+from workbench.sources.cells.base import Style
+
+
+@dataclass(frozen=True)
+class Guide:
+    contract: ContractModel | None
+    options: ReadOptions
+    watch: Watch = field(default_factory=Watch)
+
+    @classmethod
+    def of(
+        cls, contract: ContractModel | None, read: Mapping[str, Any] | ReadOptions | None, watch: Watch | None
+    ) -> "Guide":
+        options = contract.read if contract is not None else ReadOptions()
+        if given := read.given() if isinstance(read, ReadOptions) else dict(read or {}):
+            if isinstance(given.get("missing"), str):
+                given["missing"] = [given["missing"]]
+            options = options.replace(**given)
+        return cls(contract, options, watch or Watch())
+
+    @cached_property
+    def columns(self) -> Mapping[str, Column]:
+        return {column.name or "": column for column in (self.contract.columns if self.contract else ())}
+
+    @cached_property
+    def discreet(self) -> bool:
+        """Some values are masked, so no message may quote text of unknown origin."""
+        contract = self.contract
+        return contract is not None and any(map(contract.is_masked, [("",), *contract.columns_by_path]))
+
+    def style(self, name: str) -> Style:
+        column = self.columns.get(name)
+        return Style(column and column.type, self.options, self.contract.timezone if self.contract else "UTC")

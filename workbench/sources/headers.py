@@ -1,0 +1,104 @@
+"""Which row of a text file or a sheet is the header, and what its columns are called."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from workbench.errors import DataError
+from workbench.sources.guide import Guide
+from workbench.words import listing, visible
+
+_VALUE = re.compile(r"\s*[+-]?\d[\d\s.,:/T-]*")
+
+Rows = Sequence[Sequence[str]]
+
+
+def filled(row: Sequence[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def reach(row: Sequence[str]) -> int:
+    """The width of a row without the empty cells at its end."""
+    return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell.strip()), 0)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def usual_width(rows: Rows) -> int:
+    widths = Counter(len(row) for row in rows if filled(row))
+    return max(widths, key=lambda width: (widths[width], width), default=0)
+
+
+@dataclass(frozen=True)
+class Header:
+    index: int
+    declared_names: int
+    """How many of the contract's names it has."""
+
+
+def find_header(rows: Rows, guide: Guide) -> Header | None:
+    """The first row that has the declared names, else the first of full width. None if all are blank."""
+    if not any(map(filled, rows)):
+        return None
+    width = usual_width(rows)
+    by_width = _first_of_full_width(rows, width)
+    declared = {_folded(name) for name in guide.columns}
+    matches = [len(declared.intersection(map(_folded, row))) if declared else 0 for row in rows]
+    best = max(range(len(rows)), key=lambda at: (matches[at], len(rows[at]) >= width and at == by_width, -at))
+    # Further down, a cell or two that happen to be names are data.
+    if matches[best] and (best <= by_width or 2 * matches[best] > min(len(declared), filled(rows[best]))):
+        return Header(best, matches[best])
+    return Header(by_width, matches[by_width])
+
+
+def _first_of_full_width(rows: Rows, width: int) -> int:
+    used = max(reach(row) for row in rows if len(row) == width)
+    above = None
+    for index, row in enumerate(rows):
+        if not filled(row):
+            above = None
+            continue
+        followed_by_gap = index + 1 < len(rows) and not filled(rows[index + 1])
+        full = reach(row) == used and (len(row) == width or not followed_by_gap)
+        if full or (2 * filled(row) > used and reach(row) < used and len(row) >= width and not followed_by_gap):
+            return above if above is not None and _is_data(rows[index:], rows[above]) else index
+        if reach(row) > used and not followed_by_gap:
+            return index
+        above = index
+    return next(index for index, row in enumerate(rows) if filled(row))
+
+
+def _is_data(rows: Rows, above: Sequence[str]) -> bool:
+    """Whether the first row is rather a row of data that is wider than its header, which is `above`."""
+    values = sum(1 for cell in rows[0] if _VALUE.fullmatch(cell))
+    if filled(above) == 1:
+        return 2 * values >= filled(rows[0])
+    return bool(values) or not any(map(filled, rows[1:]))
+
+
+def column_names(cells: Sequence[str], guide: Guide, where: str) -> tuple[list[str], list[str]]:
+    """The names as the contract has them, and notes. A column without a header is `column_3`."""
+    names = list(cells)
+    if not guide.options.exact_headers:
+        present = set(cells)
+        absent = [name for name in guide.columns if name not in present]
+        spellings = Counter(map(_folded, absent))
+        near = {_folded(name): name for name in absent if spellings[_folded(name)] == 1}
+        names = [cell if cell in guide.columns else near.get(_folded(cell), cell.strip()) for cell in cells]
+    if repeated := [name for name, times in Counter(names).items() if times > 1 and name.strip()]:
+        # Without a header row, these would be cells.
+        shown = "a name" if guide.discreet and repeated[0] not in guide.columns else repr(repeated[0])
+        raise DataError(f"{where}: the header has {shown} more than once; give each column its own name.")
+    renamed = [
+        f"{cell!r} as {visible(name)}" for cell, name in zip(cells, names, strict=True) if name not in (cell, "")
+    ]
+    for index, name in enumerate(names):
+        if not name.strip():
+            names[index] = f"column_{index + 1}"
+            while names.count(names[index]) > 1:
+                names[index] += "_"
+    return names, [f"Headers are read despite their case or spaces: {listing(renamed)}."] if renamed else []

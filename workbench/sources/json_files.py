@@ -1,0 +1,127 @@
+"""JSON and JSON Lines."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import chain, islice
+from typing import Any
+
+from workbench.errors import DataError
+from workbench.sources.cells.values import ValueColumn
+from workbench.sources.parsing import Part, RawTable
+
+RECORDS = 15_000
+_READ_BYTES = 2**20
+_SPACE = json.decoder.WHITESPACE  # type: ignore[attr-defined]
+
+
+class _RepeatedKey(ValueError):
+    pass
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        raise _RepeatedKey(Counter(key for key, _ in pairs).most_common(1)[0][0])
+    return record
+
+
+_DECODER = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=_object)
+
+
+class JsonTable(RawTable):
+    """A list of objects, or one object after another."""
+
+    def reader(self, name: str) -> ValueColumn:
+        return ValueColumn(self.guide.columns.get(name), self.guide.style(name), parse_text=True)
+
+    def parts(self) -> Iterator[Part]:
+        records = self._records()
+        some = list(islice(records, RECORDS))
+        if not some:
+            self.names = list(self.guide.columns)  # An empty list cannot show its columns.
+        while True:
+            self.names = list(dict.fromkeys(chain(self.names, *some)))
+            yield _part(some)
+            if not (some := list(islice(records, RECORDS))):
+                return
+
+    def _records(self) -> Iterator[dict[str, Any]]:
+        self._text, self._at, self._line = "", 0, 1
+        self._pieces = self._read()
+        first = self._peek()
+        if not first:
+            raise DataError(f"{self.file.label} is empty.")
+        if first != "[":
+            while self._peek():
+                yield self._record()
+            return
+        self._at += 1
+        if self._peek() != "]":
+            yield self._record()
+            while self._peek() == ",":
+                self._at += 1
+                self._peek()
+                yield self._record()
+        if self._peek() != "]":
+            raise self._error("this is not valid JSON: a comma or the list's closing ] is missing", self._at)
+        self._at += 1
+        if self._peek():
+            raise self._error("this is not valid JSON: more follows the list of records", self._at)
+
+    def _read(self) -> Iterator[str]:
+        """Whole lines, so that no character or token is cut."""
+        encoding, line, pending = self.guide.options.encoding, 1, b""
+        with self.file.open_as_utf8(encoding) as read:
+            while more := read(max(_READ_BYTES, len(pending), len(self._text) - self._at)):
+                self.guide.watch.tick()
+                lines, end, pending = (pending + more).rpartition(b"\n")
+                yield self.file.decode(lines + end, line, encoding)
+                line += lines.count(b"\n") + len(end)
+            yield self.file.decode(pending, line, encoding)
+
+    def _extend(self) -> bool:
+        piece = next(self._pieces, None)
+        if piece is not None:
+            self._line += self._text.count("\n", 0, self._at)
+            at_start = self._line == 1 and not self._text
+            self._text, self._at = self._text[self._at :] + (piece.lstrip("\ufeff") if at_start else piece), 0
+            if at_start and "\0" in self._text[:4]:
+                raise self.file.undecodable(1, self.guide.options.encoding)
+        return piece is not None
+
+    def _peek(self) -> str:
+        """The next character that is not space; nothing at the end."""
+        while True:
+            self._at = _SPACE.match(self._text, self._at).end()
+            if self._at < len(self._text) or not self._extend():
+                return self._text[self._at : self._at + 1]
+
+    def _record(self) -> dict[str, Any]:
+        while True:
+            try:
+                record, end = _DECODER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                if error.pos >= len(self._text) and self._extend():
+                    continue
+                cause = (
+                    "the file is cut short" if error.pos >= len(self._text) else error.msg.removesuffix(" at").lower()
+                )
+                raise self._error(f"this is not valid JSON: {cause}", min(error.pos, len(self._text) - 1)) from None
+            except _RepeatedKey as error:
+                key = "a key" if self.guide.discreet else f"the key {error.args[0]!r}"
+                raise self._error(f"an object has {key} more than once", self._at) from None
+            except (ValueError, ArithmeticError, RecursionError):
+                raise self._error("a number is too long, or values are nested too deeply", self._at) from None
+            if not isinstance(record, dict):
+                raise self._error('a row must be an object, such as {"id": 1}', self._at)
+            self._at = end
+            return record
+
+    def _error(self, cause: str, position: int) -> DataError:
+        return self.file.error(self._line + self._text.count("\n", 0, position), cause)
+
+
+def _part(records: list[dict[str, Any]]) -> Part:
+    return Part(len(records), lambda name: [record.get(name) for record in records])

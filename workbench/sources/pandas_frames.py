@@ -1,0 +1,87 @@
+"""pandas frames, with allowance for what pandas cannot express."""
+
+from typing import Any
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+
+from workbench.sources.arrow import refuse_repeats, series_of
+from workbench.sources.base import Batch, Source
+from workbench.sources.batching import frame_of, reading
+from workbench.sources.cells.base import Parsed
+from workbench.sources.cells.text import Origin
+from workbench.sources.cells.values import ValueColumn
+from workbench.sources.frames import MemorySource
+from workbench.sources.guide import Guide
+from workbench.types import ColumnPath, path_text
+
+# PyArrow converts these faithfully. It would turn True among numbers into 1, and a datetime among dates into a date.
+_UNIFORM = {str, bool, int, float, bytes}
+
+
+def open_pandas(frame: Any, guide: Guide) -> Source:
+    columns = [(_name(label), frame.iloc[:, at]) for at, label in enumerate(frame.columns)]
+    taken = {name for name, _ in columns}
+    levels = [(at, _name(label)) for at, label in enumerate(frame.index.names) if label is not None]
+    columns[:0] = [(name, pd.Series(frame.index.get_level_values(at))) for at, name in levels if name not in taken]
+    refuse_repeats([name for name, _ in columns], "The DataFrame")
+
+    values, notes = [], []
+    unparsed: dict[ColumnPath, pl.Series] = {}
+    undecided: dict[ColumnPath, str] = {}
+    for name, column in columns:
+        guide.watch.tick()
+        with reading(f"The column {name!r}", UnicodeError, RecursionError, discreet=guide.discreet):
+            if (typed := _typed(column)) is not None:
+                values.append(_as_declared(typed, guide.style(name).declared).alias(name))
+                continue
+            reader, parsed, origin = _by_value(column, name, guide)
+        values.append(parsed.values.alias(name))
+        unparsed |= {(name, *path): cells for path, cells in parsed.unparsed.items()}
+        for path, plan in reader.findings(origin):
+            if plan.doubt:
+                undecided[(name, *path)] = plan.doubt
+            elif plan.note:
+                notes.append(f"{plan.note} in {path_text((name, *path))}.")
+    source = MemorySource(Batch(frame_of(values, len(frame)), 0, unparsed), notes)
+    source.undecided = undecided
+    return source
+
+
+def _name(label: Any) -> str:
+    return ".".join(str(part) for part in label if part != "") if isinstance(label, tuple) else str(label)
+
+
+def _typed(column: Any) -> pl.Series | None:
+    """None where the values must be looked at one by one."""
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype) or (
+        isinstance(column.dtype, pd.CategoricalDtype) and isinstance(column.dtype.categories, pd.IntervalIndex)
+    ):
+        column = column.astype(str).where(column.notna())
+    if column.dtype == object:
+        kinds = set(map(type, column.dropna().to_numpy()))
+        if len(kinds) > 1 or not (kinds <= _UNIFORM or next(iter(kinds)).__name__ == "Decimal"):
+            return None
+    try:
+        # A copy, or a later change to the pandas frame would show through.
+        return series_of("", pa.array(column.copy(), from_pandas=True))
+    except (pa.ArrowException, OverflowError, TypeError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return None
+
+
+def _by_value(column: Any, name: str, guide: Guide) -> tuple[ValueColumn, Parsed, Origin]:
+    reader, origin = ValueColumn(guide.columns.get(name), guide.style(name), parse_text=False), Origin()
+    return reader, reader.read(column.astype(object).tolist(), origin, 0), origin
+
+
+def _as_declared(column: pl.Series, declared: str | None) -> pl.Series:
+    if declared == "integer" and column.dtype.is_float():
+        column = column.fill_nan(None)
+        if column.has_nulls() and ((column == column.floor()) & (column.abs() < 2.0**127)).all():
+            return column.cast(pl.Int64 if (column.abs() < 2.0**63).all() else pl.Int128)
+    if declared == "date" and column.dtype == pl.Datetime and (column.dt.time().to_physical() == 0).all():
+        return column.dt.date()
+    return column

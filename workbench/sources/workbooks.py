@@ -1,0 +1,129 @@
+"""A sheet of a workbook, as cells of text that remember which of them were numbers or dates."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+import polars as pl
+
+from workbench.errors import DataError
+from workbench.sources.cells.base import only
+from workbench.sources.cells.text import Cells
+from workbench.sources.files import DataFile
+from workbench.sources.guide import Guide
+from workbench.sources.headers import filled, find_header
+from workbench.sources.parsing import Part
+from workbench.sources.rows import HeadedTable
+from workbench.words import did_you_mean, listing
+
+if TYPE_CHECKING:
+    from fastexcel import ExcelReader, ExcelSheet
+
+_ERRORS = {"Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?", "Null": "#NULL!"}
+_TOP_ROWS = 500
+
+
+class SheetTable(HeadedTable):
+    def __init__(self, file: DataFile, guide: Guide) -> None:
+        import fastexcel
+
+        super().__init__(file, guide)
+        with file.open() as stream, file.reading(fastexcel.FastExcelError, discreet=guide.discreet):
+            self._book: ExcelReader = fastexcel.read_excel(stream.read())
+            self._sheet, text = self._choose()
+            where = f"{file.label}, sheet {self._sheet!r}"
+            rows = [
+                [cell or "" for cell in row] for row in text.head(_TOP_ROWS + (guide.options.header_row or 0)).rows()
+            ]
+            index = self._header_index(rows, where)
+            titles = 0 if guide.options.header_row else sum(1 for row in rows[:index] if filled(row))
+            body = slice(index + 1, None)
+            # As text, a number is cut to nine decimals, and nothing tells it from text that looks like one.
+            numbers, truths, lengths = (self._load(dtype).to_polars() for dtype in ("float", "boolean", "duration"))
+        header = [cell.removesuffix(" 00:00:00") for cell in rows[index]]
+        self.set_header(header, f"{where}, row {index + 1}", titles)
+        self._cells = [
+            _cells(*(column[body].alias("") for column in views), guide.style(name).declared)
+            for name, *views in zip(self.names, text, numbers, truths, lengths, strict=True)
+        ]
+        if len(header) > 1:
+            repeats = text[body].select(
+                pl.all_horizontal(pl.nth(at).fill_null("") == cell for at, cell in enumerate(rows[index]))
+            )
+            if len(found := repeats.to_series().arg_true()):
+                raise DataError(f"{where}, row {index + 2 + found[0]}: the header is repeated here; remove it.")
+        del self._book
+
+    def _load(self, dtype: Literal["string", "float", "boolean", "duration"]) -> "ExcelSheet":
+        self.guide.watch.tick()
+        return self._book.load_sheet(self._sheet, header_row=None, skip_rows=0, dtypes=dtype)
+
+    def _text(self, sheet: str) -> tuple[pl.DataFrame, bool]:
+        """All cells, with errors as Excel shows them; and whether the sheet is visible."""
+        self._sheet = sheet
+        loaded = self._load("string")
+        if not loaded.width:
+            return pl.DataFrame(), False
+        batch, errors = loaded.to_arrow_with_errors()
+        columns = pl.DataFrame(batch).get_columns()
+        by_column: dict[int, dict[int, str]] = {}
+        for error in errors.errors if errors else ():
+            row, column = error.offset_position
+            name = error.detail.rpartition("(")[2].rstrip(")'")
+            by_column.setdefault(column, {})[row] = _ERRORS.get(name, f"#{name.upper()}!")
+        for column, texts in by_column.items():
+            columns[column] = columns[column].scatter(list(texts), list(texts.values()))
+        return pl.DataFrame([only(column, column != "") for column in columns]), loaded.visible == "visible"
+
+    def _choose(self) -> tuple[str, pl.DataFrame]:
+        """The sheet asked for, else the first that has the declared names, else the first with anything on it."""
+        names, asked = self._book.sheet_names, self.guide.options.sheet
+        if asked is not None:
+            if asked not in names:
+                advice = did_you_mean(asked, names) or f"; set read.sheet to one of {listing(names)}."
+                raise DataError(f"{self.file.label} has no sheet {asked!r}{advice}")
+            return asked, self._text(asked)[0]
+        best: tuple[tuple[bool, bool, int], str, pl.DataFrame] | None = None
+        for name in names:
+            text, visible = self._text(name)
+            header = find_header([[cell or "" for cell in row] for row in text.head(_TOP_ROWS).rows()], self.guide)
+            merit = header is not None, visible, header.declared_names if header else 0
+            if best is None or merit > best[0]:
+                best = merit, name, text
+            if merit == (True, True, len(self.guide.columns)):
+                break
+        if best is None:
+            raise DataError(f"{self.file.label} is empty: it has no sheet.")
+        if len(names) > 1:
+            self.notes.append(f"The sheet {best[1]!r} is read, of {listing(names)}; set read.sheet for another.")
+        return best[1], best[2]
+
+    def _header_index(self, rows: list[list[str]], where: str) -> int:
+        if given := self.guide.options.header_row:
+            if given > len(rows) or not filled(rows[given - 1]):
+                raise DataError(f"{where} has no header in row {given}; correct read.header_row.")
+            return given - 1
+        header = find_header(rows, self.guide)
+        if header is None:
+            raise DataError(f"{where} is empty: it has no header.")
+        return header.index
+
+    def parts(self) -> Iterator[Part]:
+        return self.without_blank_rows([self._cells])
+
+
+def _cells(text: pl.Series, numbers: pl.Series, truths: pl.Series, lengths: pl.Series, declared: str | None) -> Cells:
+    """Only numbers and Booleans can be loaded as Boolean, and only dates and times as a duration."""
+    is_truth = (truths.is_not_null() & text.is_in(["true", "false"])).fill_null(False)
+    is_number = truths.is_not_null() & ~is_truth
+    is_moment = lengths.is_not_null()
+    whole = only(numbers, (numbers == numbers.floor()) & (numbers.abs() < 2**53)).cast(pl.Int64).cast(pl.String)
+    text = whole.fill_null(numbers.cast(pl.String)).zip_with(is_number, text)
+    text = text.str.to_uppercase().zip_with(is_truth, text)
+    if is_moment.any():
+        if declared == "duration":
+            moments = lengths.dt.to_string("iso")
+        else:
+            # A time of day is stored as one on the day before the calendar starts.
+            moments = text.str.strip_prefix("1899-12-31 ").str.strip_suffix(" 00:00:00")
+        text = moments.zip_with(is_moment, text)
+    return Cells(text, is_number | is_moment)
