@@ -98,6 +98,10 @@ class Check:
             plans[rule_id] = answer
         return {rule_id: plan for rule_id, plan in plans.items() if isinstance(plan, RowTask)}
 
+    def for_comparing(self, rule_id: str, watch: Watch) -> "Check":
+        """A check whose source can be read here: itself, or on a cluster one on a sample of failing and other rows."""
+        return self
+
     def failing_rows(self, ids: Collection[str], watch: Watch, *, reasons: bool, limit: int | None = None) -> Any:
         found, count = [], 0
         for marked in self.marks(ids, watch):

@@ -69,6 +69,10 @@ class Source(ABC):
     rows: int | None = None
     """The number of rows, where it is known without reading."""
     in_memory: bool = False
+    distributed: bool = False
+    """Its rows lie on a cluster. `batches` would bring them all here; `local` brings a sample."""
+    sample_of: int | None = None
+    """Where these rows are a sample: how many the whole table has."""
     all_parsed: bool = False
     """No batch will have unparsed cells, so a column that only its type rule names need not be read."""
     notes: Sequence[str] = ()
@@ -80,6 +84,14 @@ class Source(ABC):
     """When the file (the newest, of several) was written."""
     read_options: ReadOptions = ReadOptions()
     """The `read` keys that a proposal should keep: those given, and the missing markers met."""
+
+    def local(self, watch: Watch | None = None) -> "Source":
+        """What to read on this machine: the source itself, or a bounded random sample of a distributed one."""
+        return self
+
+    def frozen(self, watch: Watch | None = None) -> "Source":
+        """For a distributed source: a copy on the cluster, which later changes do not reach."""
+        return self
 
     @abstractmethod
     def batches(self, columns: Sequence[str] | None = None, watch: Watch | None = None) -> Iterator[Batch]:
