@@ -51,7 +51,8 @@ class Replay:
         self, contract: ContractModel, rule_id: str, steps: Collection[int], *, refused: Collection[int] = ()
     ) -> dict[int, Result]:
         """One rule of another contract on these steps. The batches in `refused` are no baseline for later ones."""
-        results, memos = {}, []
+        results = {}
+        memos: list[float | None] = []
         for index, (step, before) in enumerate(zip(self.steps, self.findings, strict=True)):
             if index in steps and rule_id in before.by_id:
                 check = prepare(contract, step.source, step.options, self._watch, memos={rule_id: memos})

@@ -80,7 +80,7 @@ def as_text(backtest: "Backtest", *, whole: bool = False) -> str:
     for rule in backtest.noisy[:most]:
         lines.append(f"  {rule.id} ({plural(len(rule.batches), 'batch', 'batches')}): {rule.change.label}")
     remarks = _remarks(backtest, most)
-    return "\n".join(render.printable(line) for line in lines + ([""] + remarks if remarks else []))
+    return "\n".join(render.printable(line) for line in lines + (["", *remarks] if remarks else []))
 
 
 def _summary(backtest: "Backtest") -> str:

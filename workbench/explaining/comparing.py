@@ -117,7 +117,8 @@ def _values(rows: Rows, aspect: _Aspect) -> pl.Series:
 
 def _sample(frames: Iterator[pl.DataFrame]) -> tuple[pl.DataFrame, bool]:
     """At most so many rows of each sort, drawn evenly and in their order; and whether those are all."""
-    random, kept, seen = np.random.default_rng(0), [], 0
+    random, seen = np.random.default_rng(0), 0
+    kept: list[pl.DataFrame] = []
     for frame in frames:
         seen += frame.height
         both = pl.concat([*kept, frame.with_columns(pl.Series(_DRAW, random.random(frame.height)))])

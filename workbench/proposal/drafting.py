@@ -1,19 +1,39 @@
 """From data to a contract that holds on it."""
 
 import os
-from collections.abc import Mapping
-from pathlib import Path
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PurePath
 from typing import Any
 
 import polars as pl
 
+from workbench.checking import CheckOptions
 from workbench.contract import Contract
-from workbench.engine.cells import normalised
-from workbench.rules import Column, Rule
-from workbench.rules.kinds import AcceptedValues, NotNull, RowCount, Unique
-from workbench.sources import Watch, collect, open_source
-from workbench.types import declared_for
-from workbench.words import plural
+from workbench.errors import DataError, Unevaluable, WorkbenchError
+from workbench.proposal.choosing import ideas_for
+from workbench.proposal.privacy import personal
+from workbench.proposal.profile import Idea, Profile, profiles_of
+from workbench.proposal.references import reference_ideas
+from workbench.proposal.sampling import Sample, sample_of
+from workbench.proposal.suspects import suspects_in
+from workbench.proposal.timeline import timeline_of
+from workbench.proposal.verifying import verified
+from workbench.rules import Column, ReadOptions, Rule
+from workbench.rules.model import has_masking_tag
+from workbench.sources import Source, Watch, open_source
+from workbench.types import ITEMS, ColumnPath, declared_for
+
+
+@dataclass(frozen=True)
+class _Described:
+    """A column as it will be declared."""
+
+    profile: Profile
+    remark: str | None = None
+    is_personal: bool = False
 
 
 def propose(
@@ -26,29 +46,122 @@ def propose(
     storage_options: Mapping[str, Any] | None = None,
     watch: Watch | None = None,
 ) -> Contract:
-    """Draft a contract from a table, or from a list of its batches."""
-    batches = data if isinstance(data, list | tuple) else [data]
-    sources = [open_source(each, base, read=read, storage_options=storage_options, watch=watch) for each in batches]
-    table = pl.concat([collect(source) for source in sources])
-    columns = [Column(name=each.name, type=declared_for(each.dtype), rules=_rules(each)) for each in table]
-    if base is not None:
-        declared = {column.name for column in base.columns}
-        return base.replace(columns=[*base.columns, *(each for each in columns if each.name not in declared)])
-    name = name or (Path(batches[0]).stem if isinstance(batches[0], str | os.PathLike) else "data")
-    rows = [RowCount(min=1)] if table.height else []
-    return Contract(name=name, read=sources[0].read_options, columns=columns, table=rows)
+    """Draft a contract from a table, or from a list of its batches, which gives better founded rules.
+
+    Columns, their types and "at least one row" are errors. All else is a warning that states its evidence. `base`
+    is kept as it is and added to. `references` are other datasets by name, whose keys this one may refer to.
+    """
+    batches = list(data) if isinstance(data, list | tuple) else [data]
+    if not batches:
+        raise DataError("There is nothing to propose from: the list of batches is empty.")
+    if not isinstance(base, Contract | None):
+        raise WorkbenchError(f"base= takes a contract, not a {type(base).__name__}; see wb.load.")
+    if not isinstance(references, Mapping | None):
+        raise WorkbenchError("references= takes the other datasets by name, such as {'customers': customers}.")
+    watch = watch or Watch()
+    opened = partial(open_source, storage_options=storage_options, watch=watch)
+    sources = [opened(batch, base, read=read) for batch in batches]
+    others = {dataset: opened(other) for dataset, other in (references or {}).items()}
+    sample = sample_of(sources, watch)
+    described = {each.path: _described(each, base) for each in profiles_of(sample, timeline_of(sample))}
+    profiles = [each.profile for each in described.values()]
+    ideas = ideas_for(profiles, sample, list(reference_ideas(profiles, others, watch)), watch)
+    start = Contract(name=_name_for(batches[0]), description=_sampling_note(sample)) if base is None else base
+    start = start.replace(name=start.name if name is None else name, read=_read_options(start, sources))
+    start = start.replace(columns=list(_declared(start.columns, (), sample.types, sample, described)))
+    ideas = [idea for idea in ideas if idea.path in (*start.columns_by_path, ()) and not _has_its_like(start, idea)]
+    # Text is read again, since the contract's types and missing markers guide the reading.
+    again = [
+        batch if isinstance(batch, str | os.PathLike) else source
+        for batch, source in zip(batches, sources, strict=True)
+    ]
+    options = CheckOptions(references=others, storage_options=storage_options)
+    return _with_ideas(start, verified(ideas, partial(_with_ideas, start), again, options, watch))
 
 
-def _rules(column: pl.Series) -> list[Rule]:
-    values, rows = normalised(column.alias("")), plural(len(column), "row")
-    present = values.drop_nulls()
-    rules: list[Rule] = []
-    if len(values) and not values.has_nulls():
-        rules.append(NotNull(severity="warning", description=f"none missing in {rows}"))
-    if len(present) >= 30 and (values.dtype == pl.String or values.dtype.is_integer()):
-        distinct = present.unique().sort()
-        if len(distinct) == len(present):
-            rules.append(Unique(severity="warning", description=f"no repeat in {rows}"))
-        elif values.dtype == pl.String and 1 < len(distinct) <= min(20, len(present) // 10):
-            rules.append(AcceptedValues(values=distinct.to_list(), severity="warning", description=f"all of {rows}"))
-    return rules
+def _described(profile: Profile, base: Contract | None) -> _Described:
+    holds = personal(profile)
+    if holds or (base is not None and base.is_masked(profile.path)):
+        return _Described(replace(profile, masked=True), holds and f"Looks like {holds}.", bool(holds))
+    if remark := profile.sample.doubtful.get(profile.path):
+        return _Described(profile, remark)
+    if suspects := suspects_in(profile):
+        return _Described(profile.without(suspects.values), suspects.remark)
+    return _Described(profile)
+
+
+def _name_for(data: Any) -> str:
+    """A file's name without its endings, or the part of a glob that is fixed."""
+    if not isinstance(data, str | os.PathLike):
+        return "data"
+    parts = PurePath(re.split(r"[*?]", os.fspath(data))[0]).parts
+    return next((stem for part in parts[::-1] if (stem := part.partition(".")[0].strip(" _-/"))), "data")
+
+
+def _sampling_note(sample: Sample) -> str | None:
+    if sample.is_whole:
+        return None
+    return f"Proposed from a sample of {sample.frame.height:,} rows, and verified on all {sum(sample.sizes):,}."
+
+
+def _read_options(contract: Contract, sources: Sequence[Source]) -> ReadOptions:
+    found = [contract.read, *(source.read_options for source in sources)]
+    given = {key: value for options in found for key, value in options.given().items()}
+    return ReadOptions(**given | {"missing": [marker for options in found for marker in options.missing]})
+
+
+def _declared(
+    columns: Sequence[Column],
+    parent: ColumnPath,
+    types: Mapping[Any, Any],
+    sample: Sample,
+    described: Mapping[ColumnPath, _Described],
+) -> Iterator[Column]:
+    """The columns that are declared already, then the data's others. `types` is by name, or by `ITEMS`."""
+    known: dict[Any, Column] = {ITEMS if column.name is None else column.name: column for column in columns}
+    for step in dict.fromkeys([*known, *types]):
+        path, dtype = (*parent, step), types.get(step)
+        if step in known:
+            column = known[step]
+        else:
+            kind = None if dtype is None or path in sample.doubtful else declared_for(dtype)
+            remark = "The batches disagree on its type, so none is declared." if dtype is None else None
+            optional = not parent and step in sample.optional
+            column = Column(name=None if step is ITEMS else step, type=kind, optional=optional, description=remark)
+        if found := described.get(path):
+            tags = [*column.tags, "pii"] if found.is_personal and not has_masking_tag(column.tags) else column.tags
+            column = column.replace(description=column.description or found.remark, tags=tags)
+        if isinstance(dtype, pl.Struct) and column.type == "struct":
+            column = column.replace(fields=list(_declared(column.fields, path, dtype.to_schema(), sample, described)))
+        elif isinstance(dtype, pl.List) and column.type == "list":
+            items = [column.items] if column.items else []
+            column = column.replace(items=next(_declared(items, path, {ITEMS: dtype.inner}, sample, described)))
+        yield column
+
+
+def _has_its_like(contract: Contract, idea: Idea) -> bool:
+    """Whoever wrote a rule of this kind about these columns has decided the matter."""
+
+    def subject(rule: Rule) -> object:
+        try:
+            inputs = frozenset(rule.inputs(idea.path, ()))
+        except Unevaluable:
+            inputs = frozenset()
+        return rule.kind, inputs, *(getattr(rule, field, None) or None for field in ("metric", "where", "by"))
+
+    rules = contract.columns_by_path[idea.path].rules if idea.path else contract.table
+    return any(subject(rule) == subject(idea.rule) for rule in rules)
+
+
+def _with_ideas(contract: Contract, ideas: Sequence[Idea]) -> Contract:
+    added: dict[ColumnPath, list[Rule]] = {}
+    for idea in ideas:
+        added.setdefault(idea.path, []).append(idea.rule)
+
+    def filled(path: ColumnPath, column: Column) -> Column:
+        fields = [filled((*path, field.name or ""), field) for field in column.fields]
+        items = column.items and filled((*path, ITEMS), column.items)
+        return column.replace(rules=[*column.rules, *added.get(path, ())], fields=fields, items=items)
+
+    columns = [filled((column.name or "",), column) for column in contract.columns]
+    return contract.replace(columns=columns, table=[*contract.table, *added.get((), ())])

@@ -1,0 +1,194 @@
+"""Rules on numbers: a sign, a generous range, a scale, and that the values vary."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+
+from workbench.proposal.margins import STRAY, Z, about, allowance, outward
+from workbench.proposal.profile import ENOUGH, Idea, Profile, Rank, observed
+from workbench.rules.kinds import Distribution, Range, RejectedValues
+from workbench.words import percent
+
+_SCALE = 1.9
+"""How many times larger or smaller a steady measure may become. Most mix-ups of units are larger than this."""
+_WIDEST_SCALE = 12
+_STRAYING = 3.0
+"""A level may move this many times its movement so far, times the timeline's reach."""
+_SURELY_VARIES = 15
+_MOST_ZEROS = Decimal("0.3")
+
+
+def is_tame(profile: Profile) -> bool:
+    """Squares and sums of its values stay within what floats hold."""
+    return profile.count >= ENOUGH and 1e-100 < float(np.abs(profile.numbers).max()) < 1e100
+
+
+def sign_ideas(profile: Profile) -> Iterator[Idea]:
+    """All that is said of counters and durations."""
+    if profile.count >= ENOUGH and profile.distinct > 1 and profile.numbers.min() >= 0:
+        zero = "0s" if profile.family == "duration" else "0"
+        rule = observed(Range, f"none negative in {profile.seen}", min=zero, tolerance=suspect_tolerance(profile))
+        yield Idea(profile.path, rule, Rank.USEFUL if profile.family == "duration" else Rank.SPARE)
+
+
+def suspect_tolerance(profile: Profile) -> Decimal:
+    """Room for the values that look wrong and that the rule therefore does not allow."""
+    share = profile.suspect_share
+    return allowance(share, len(profile.cells) / profile.sample.batches) if share else Decimal(0)
+
+
+@dataclass
+class Measure:
+    profile: Profile
+
+    def ideas(self) -> Iterator[Idea]:
+        low, high = self._fence()
+        yield self._range(low, high)
+        # A column with many different values has more ways to go wrong unnoticed.
+        worth = min(self.profile.distinct, 100) * self.profile.count / len(self.profile.cells)
+        if scale := self._scale():
+            in_range = max(abs(low), abs(high)) <= 2.2 * abs(float(np.median(self._values)))
+            yield Idea(self.profile.path, scale, Rank.SPARE if in_range else Rank.USEFUL, worth)
+        if varies := self._varies():
+            yield Idea(self.profile.path, varies, Rank.FURTHER, worth)
+        if low <= 0 <= high and (zeros := self._zeros()):
+            yield Idea(self.profile.path, zeros, Rank.FURTHER, worth / 2)
+
+    @cached_property
+    def _values(self) -> np.ndarray:
+        return np.sort(self.profile.numbers)
+
+    @cached_property
+    def _straying(self) -> float:
+        """How far the level may move in a year, in the column's own unit."""
+        return _STRAYING * self.profile.movement * self.profile.timeline.reach
+
+    @cached_property
+    def _wanders(self) -> bool:
+        """Much of its spread is the passing of time, as with the weather or a price."""
+        return bool(self.profile.movement > 0.1 * self._values.std() and self._straying > self._values.std())
+
+    def _fence(self) -> tuple[float, float]:
+        if self._values[-1] <= 0:
+            low, high = self._fence_of(-self._values[::-1])
+            return -high, -low
+        return self._fence_of(self._values)
+
+    def _fence_of(self, values: np.ndarray) -> tuple[float, float]:
+        least, greatest = float(values[0]), float(values[-1])
+        lower, middle, upper = (float(each) for each in np.quantile(values, [0.1, 0.5, 0.9]))
+        width = greatest - least
+        # The longer the tail and the fewer the values, the further the next extreme may lie from this one.
+        room = 2 + 30 / math.sqrt(len(values))
+        high_tail = min(4.0, max(1.0, (greatest - middle) / (2 * (upper - lower) or width / 8)))
+        low_tail = min(4.0, max(1.0, (middle - least) / (2 * (upper - lower) or width / 8)))
+        high = greatest + room * high_tail * max(greatest - middle, width / 3) + self._straying
+        low = least - room * low_tail * max(middle - least, width / 3) - self._straying
+        high = max(high, 2 * greatest)
+        if least < 0:
+            return min(low, -high / 4), max(high, -low / 4)
+        if low > 0:
+            return (least / 2 if low > least / 2 else 0.0), high
+        piles_up = float(np.mean(values == 0)) > 0.02 and not self._wanders
+        leans = upper - middle > 2 * (middle - lower) and middle < upper / 2
+        return (0.0 if piles_up or leans or not self._may_cross_zero(values) else low), high
+
+    def _may_cross_zero(self, values: np.ndarray) -> bool:
+        if self._wanders:
+            return bool(values[0] < self._straying)
+        # A tail that thins out towards zero may go on past it; one that ends abruptly has met a limit.
+        tail = float(values[min(10, len(values) // 4)] - values[0])
+        lower, middle, upper = np.quantile(values, [0.1, 0.5, 0.9])
+        thins_out = tail > 0.1 * (upper - lower) and upper - middle < 1.3 * (middle - lower)
+        return bool(self.profile.family == "float" and thins_out and 0 < values[0] < 2 * tail)
+
+    def _range(self, low: float, high: float) -> Idea:
+        profile, values = self.profile, self._values
+        bounds = {"min": outward(low, up=False, digits=1), "max": outward(high, up=True)}
+        if profile.family == "integer":
+            bounds = {"min": str(math.floor(Decimal(bounds["min"]))), "max": str(math.ceil(Decimal(bounds["max"])))}
+        if np.count_nonzero(values) < 10:  # Too few to say how large they get.
+            del bounds["max" if values[-1] > 0 else "min"]
+        evidence = f"{about(values[0])} to {about(values[-1])} in {profile.seen}"
+        evidence += ", and it moves with time" if self._wanders else ""
+        tolerance = suspect_tolerance(profile) or (STRAY / 2 if self._has_strays(low) else 0)
+        return Idea(profile.path, observed(Range, evidence, tolerance=tolerance, **bounds))
+
+    def _has_strays(self, low: float) -> bool:
+        least, lower, upper, greatest = np.quantile(self._values, [0, 0.01, 0.99, 1])
+        return bool(low > 0 or max(greatest - upper, lower - least) > upper - lower)
+
+    def _scale(self) -> Distribution | None:
+        """The mean or the median, whichever can be held closer."""
+        sign = -1 if np.median(self._values) < 0 else 1
+        values = sign * self._values
+        if np.quantile(values, 0.05) < 0:
+            return None
+        batches = [sign * each for each in self.profile.by_batch(self.profile.numbers) if len(each) >= ENOUGH / 2]
+        if not batches:
+            return None
+        found = [each for each in (self._mean(values, batches), self._median(values, batches)) if each]
+        if not found:
+            return None
+        metric, level, low, high = min(found, key=lambda each: each[3] / each[2])
+        if high > _WIDEST_SCALE * level:
+            return None
+        low, high = sorted((sign * low, sign * high))
+        evidence = f"{about(sign * level)} over {self.profile.seen}"
+        if len(batches) > 1:
+            levels = [sign * float(getattr(np, metric)(each)) for each in batches]
+            evidence = f"{about(min(levels))} to {about(max(levels))} in {len(batches)} batches"
+        return observed(Distribution, evidence, metric=metric, min=outward(low, up=False), max=outward(high, up=True))
+
+    def _band(self, level: float, levels: list[float], error: float) -> tuple[float, float] | None:
+        """Around the batches' levels: room for drift, for chance and for the seasons, all as factors."""
+        if min(levels) <= 0 or level <= 0:
+            return None
+        spread = float(np.std(np.log(levels), ddof=1)) if len(levels) > 1 else 0.0
+        drift = math.log(_SCALE) / len(levels) ** (1 / 3) + 2 * spread
+        factor = math.exp(min(10, math.hypot(drift, error, self._straying / level)))
+        return min(levels) / factor, max(levels) * factor
+
+    def _mean(self, values: np.ndarray, batches: list[np.ndarray]) -> tuple[str, float, float, float] | None:
+        mean = float(values.mean())
+        # Where one value can carry the mean, the spread so far says little of the next batch's.
+        if mean <= 0 or values[-1] > mean * self.profile.per_batch / 8 or self.profile.suspects is not None:
+            return None
+        error = 1.5 * Z * float(values.std()) / mean * math.sqrt(2 / self.profile.per_batch)
+        rarity = math.log(
+            len(values) / np.count_nonzero(values)
+        )  # How often an event occurs drifts more than its size.
+        band = self._band(mean, [float(each.mean()) for each in batches], math.hypot(error, rarity))
+        return ("mean", mean, *band) if band else None
+
+    def _median(self, values: np.ndarray, batches: list[np.ndarray]) -> tuple[str, float, float, float] | None:
+        shift = min(0.49, math.hypot(Z / math.sqrt(2 * self.profile.per_batch), 0.1) + self.profile.suspect_share)
+        lower, median, upper = (float(each) for each in np.quantile(values, [0.5 - shift, 0.5, 0.5 + shift]))
+        if lower <= 0 or self.profile.distinct < 10:
+            return None
+        error = math.log(max(upper / median, median / lower))
+        band = self._band(median, [float(np.median(each)) for each in batches], error)
+        return ("median", median, *band) if band else None
+
+    def _varies(self) -> Distribution | None:
+        profile = self.profile
+        unusual = profile.count - int(np.unique(self._values, return_counts=True)[1].max())
+        present = profile.count / len(profile.cells)
+        if unusual < _SURELY_VARIES * profile.sample.batches or unusual < 0.2 * profile.count or present < 0.5:
+            return None
+        evidence = f"{profile.distinct:,} different in {profile.seen}"
+        return observed(Distribution, evidence, metric="distinct_count", min=2 + (profile.distinct >= 30))
+
+    def _zeros(self) -> RejectedValues | None:
+        profile = self.profile
+        share = float(np.sum(self._values == 0)) / len(profile.cells)
+        if share > 0.1 or (self._wanders and profile.timeline.reach > 6):
+            return None
+        drift = 0.3 if profile.timeline.is_dated else 0.1
+        tolerance = allowance(share, profile.per_batch, drift)
+        evidence = f"{percent(share) if share else 'none'} of {profile.seen} are 0; many would mean a default"
+        return observed(RejectedValues, evidence, values=[0], tolerance=tolerance) if tolerance <= _MOST_ZEROS else None

@@ -1,0 +1,63 @@
+"""Rules on what is missing, and on the length of lists."""
+
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+
+import numpy as np
+
+from workbench.proposal.margins import STRAY, allowance, outward
+from workbench.proposal.profile import ENOUGH, Idea, Profile, Rank, between_stretches, observed
+from workbench.rules.kinds import Length, NotNull
+from workbench.types import ITEMS
+from workbench.words import percent
+
+_MOST_MISSING = Decimal("0.8")
+_DRIFT = 0.3
+_OUTAGE = Decimal("0.4")
+
+
+def presence_ideas(profile: Profile, *, gappy: bool) -> Iterator[Idea]:
+    """`gappy`: some other column has missing values, so nothing upstream forbids them."""
+    cells, sample, timeline = profile.cells, profile.sample, profile.timeline
+    if cells.null_count() == len(cells) or profile.path[0] in sample.optional:
+        return
+    seen = sample.counted(len(cells), "item" if ITEMS in profile.path else "row")
+    rows = len(cells) / sample.batches
+    if not cells.has_nulls():
+        tolerance = _for_gaps_unseen(profile, rows) if gappy and len(cells) >= ENOUGH else Decimal(0)
+        yield Idea(profile.path, observed(NotNull, f"none missing in {seen}", tolerance=tolerance))
+        return
+    missing = cells.is_null().to_numpy().astype(np.float64)
+    share, batch = float(missing.mean()), sample.batch[profile.cell_rows]
+    worst = float((np.bincount(batch, missing) / np.maximum(np.bincount(batch), 1)).max())
+    # Values go missing in bursts; the bursts seen so far say how large the next may be.
+    bursts = between_stretches(missing, timeline.stretch[profile.cell_rows]) / (2 * math.sqrt(share * (1 - share)))
+    drift = (_DRIFT + 2 * bursts) / math.sqrt(sample.batches) if timeline.is_dated else 0.05
+    if (tolerance := allowance(worst, rows, drift)) <= _MOST_MISSING:
+        rule = observed(NotNull, f"{percent(share)} missing in {seen}", tolerance=tolerance)
+        yield Idea(profile.path, rule)
+
+
+def _for_gaps_unseen(profile: Profile, rows: float) -> Decimal:
+    """Keys and dates are there by design, and labels nearly always; a reading can fail."""
+    if not profile.is_measure and not (profile.family == "float" and profile.distinct == 1):
+        return Decimal(0)
+    if profile.timeline.is_dated and profile.family == "float":
+        moves = profile.is_measure and profile.movement > 0.3 * profile.numbers.std()
+        return _OUTAGE if moves and profile.sample.batches < 3 else min(_OUTAGE, allowance(0, rows, _DRIFT))
+    return STRAY if profile.family == "integer" or rows >= 300 else min(_OUTAGE, allowance(0, rows))
+
+
+def length_ideas(profile: Profile) -> Iterator[Idea]:
+    if profile.count < ENOUGH:
+        return
+    lengths = profile.values.list.len().to_numpy()
+    least, greatest = int(lengths.min()), int(lengths.max())
+    if not greatest:
+        return
+    if least == greatest > 1:
+        yield Idea(profile.path, observed(Length, f"always so in {profile.seen}", min=least, max=least), Rank.USEFUL)
+        return
+    bounds = {"min": 1 if least else None, "max": outward(max(5 * greatest, 10), up=True, digits=1)}
+    yield Idea(profile.path, observed(Length, f"{least} to {greatest} items in {profile.seen}", **bounds), Rank.USEFUL)

@@ -1,0 +1,189 @@
+"""One column of the sample, and the ideas for rules that come of it."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from workbench.engine.cells import Rows
+from workbench.proposal import names
+from workbench.proposal.sampling import Sample
+from workbench.proposal.timeline import Timeline
+from workbench.rules import Rule
+from workbench.sources import Batch
+from workbench.types import ITEMS, NUMBERS, ColumnPath, family
+
+Floats = NDArray[np.float64]
+R = TypeVar("R", bound=Rule)
+
+ENOUGH = 20
+"""With fewer values than this, nothing is said about their range or shape."""
+
+
+class Rank(IntEnum):
+    """Where there are too many ideas to review, the last ranks go first."""
+
+    BASIC = 0
+    USEFUL = 1
+    FURTHER = 2
+    SPARE = 3
+
+
+@dataclass(frozen=True)
+class Idea:
+    path: ColumnPath
+    rule: Rule
+    rank: Rank = Rank.BASIC
+    worth: float = 0.0
+    """Orders the ideas of one rank."""
+
+
+def observed(kind: type[R], evidence: str, **fields: Any) -> R:
+    """What is merely true of the data so far is a warning, and says why it was proposed."""
+    return kind(severity="warning", description=evidence, **fields)
+
+
+@dataclass(frozen=True, eq=False)
+class Profile:
+    path: ColumnPath
+    sample: Sample
+    timeline: Timeline
+    cells: pl.Series
+    """Missing ones included."""
+    cell_rows: NDArray[np.int64]
+    """For each cell, its row in the sample."""
+    masked: bool = False
+    suspects: pl.Series | None = None
+    """Values that look wrong. They are not in `values`."""
+
+    def without(self, suspects: pl.Series) -> Self:
+        return replace(self, suspects=suspects)
+
+    @property
+    def name(self) -> str:
+        return next(step for step in reversed(self.path) if isinstance(step, str))
+
+    @property
+    def family(self) -> str:
+        return family(self.cells.dtype)
+
+    @cached_property
+    def sound(self) -> pl.Series:
+        """Which cells are present and do not look wrong."""
+        if self.suspects is None:
+            return self.cells.is_not_null()
+        return ~self.cells.is_in(self.suspects.implode()).fill_null(True)
+
+    @cached_property
+    def values(self) -> pl.Series:
+        return self.cells.filter(self.sound)
+
+    @cached_property
+    def rows(self) -> NDArray[np.int64]:
+        """For each of `values`, its row in the sample."""
+        return self.cell_rows[self.sound.to_numpy()]
+
+    @property
+    def count(self) -> int:
+        return len(self.values)
+
+    @property
+    def per_batch(self) -> float:
+        return self.count / self.sample.batches
+
+    @property
+    def suspect_share(self) -> float:
+        return (len(self.cells) - self.cells.null_count() - self.count) / max(len(self.cells), 1)
+
+    @property
+    def seen(self) -> str:
+        """`27,004 values`."""
+        return self.sample.counted(self.count, "value")
+
+    @cached_property
+    def distinct(self) -> int:
+        return self.values.n_unique()
+
+    @cached_property
+    def counts(self) -> pl.DataFrame:
+        """Each `value` with its `count`, the commonest first."""
+        return self.values.alias("value").value_counts().sort(["count", "value"], descending=[True, False])
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """`values` as floats."""
+        return (self.values if self.family in NUMBERS else self.values.to_physical()).cast(pl.Float64).to_numpy()
+
+    @cached_property
+    def is_calendar(self) -> bool:
+        """Dates, or a part of them: the values will move on."""
+        if self.family == "string" and self.count:
+            dated = r"^\d{4}[-/.]\d\d?\b|^\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4}\b|^\d{4}[- ]?[QW]\d"
+            if self.values.head(50).str.contains(dated).all():
+                return True
+        return self.family in ("date", "datetime") or names.calendar_days(self.name) is not None
+
+    @cached_property
+    def is_counter(self) -> bool:
+        """Whole numbers that name or count rows, rather than measure anything."""
+        if self.family not in NUMBERS or self.count < 2 or (self.numbers != np.floor(self.numbers)).any():
+            return False
+        if names.is_identifier(self.name):
+            return True
+        with np.errstate(over="ignore", invalid="ignore"):
+            low, middle, high = np.quantile(self.numbers, [0, 0.5, 1])
+            steps = np.diff(self.numbers)
+            rising = (steps >= 0).all() and 0.25 < (middle - low) / ((high - low) or 1) < 0.75
+            return bool((rising and self.distinct > 2) or (self.distinct == self.count and high - low < 3 * self.count))
+
+    @cached_property
+    def is_measure(self) -> bool:
+        return self.family in NUMBERS and self.distinct > 1 and not (self.is_calendar or self.is_counter)
+
+    @cached_property
+    def movement(self) -> float:
+        """The standard deviation of the level between stretches of time, beyond what chance accounts for."""
+        low, high = np.quantile(self.numbers, [0.02, 0.98])
+        return between_stretches(np.clip(self.numbers, low, high), self.timeline.stretch[self.rows])
+
+    def by_batch(self, values: Floats) -> list[Floats]:
+        """Something that has an entry for each of `values`, batch by batch."""
+        return np.split(values, np.flatnonzero(np.diff(self.sample.batch[self.rows])) + 1)
+
+
+def between_stretches(values: Floats, stretch: NDArray[np.int64]) -> float:
+    """One-way analysis of variance: the part of the spread that lies between the groups; 0 unless it is clear."""
+    sizes = np.bincount(stretch)
+    groups = int(np.count_nonzero(sizes))
+    if groups < 2 or len(values) <= groups:
+        return 0.0
+    means = np.bincount(stretch, values) / np.maximum(sizes, 1)
+    between = float((sizes * (means - values.mean()) ** 2).sum()) / (groups - 1)
+    within = float(((values - means[stretch]) ** 2).sum()) / (len(values) - groups)
+    return math.sqrt((between - within) * groups / len(values)) if between > 2 * within else 0.0
+
+
+def profiles_of(sample: Sample, timeline: Timeline) -> Iterator[Profile]:
+    """Every column, nested ones after their parent."""
+    rows = Rows(Batch(sample.frame))
+
+    def walk(path: ColumnPath, dtype: pl.DataType) -> Iterator[Profile]:
+        if len(path) == 1:
+            cells, places = sample.frame.get_column(str(path[0])), np.arange(sample.frame.height)
+        else:
+            reached = rows.reached(path)
+            cells, places = reached.cells.values, reached.rows.cast(pl.Int64).to_numpy()
+        yield Profile(path, sample, timeline, cells.alias(""), places)
+        if isinstance(dtype, pl.List):
+            yield from walk((*path, ITEMS), dtype.inner)  # type: ignore[arg-type]
+        for field in dtype.fields if isinstance(dtype, pl.Struct) else ():
+            yield from walk((*path, field.name), field.dtype)  # type: ignore[arg-type]
+
+    for name, dtype in sample.frame.schema.items():
+        yield from walk((name,), dtype)
