@@ -21,23 +21,21 @@ if TYPE_CHECKING:
     from workbench.report import Report
     from workbench.results import Result
     from workbench.rules import Column, Rule
-    from workbench.rules.kinds import (
-        AcceptedValues,
-        Distribution,
-        Drift,
-        Expression,
-        Freshness,
-        Length,
-        NoExtraColumns,
-        NotNull,
-        Pattern,
-        Range,
-        Reference,
-        RejectedValues,
-        RequiredValues,
-        RowCount,
-        Unique,
-    )
+    from workbench.rules.kinds.accepted_values import AcceptedValues
+    from workbench.rules.kinds.distribution import Distribution
+    from workbench.rules.kinds.drift import Drift
+    from workbench.rules.kinds.expression import Expression
+    from workbench.rules.kinds.freshness import Freshness
+    from workbench.rules.kinds.length import Length
+    from workbench.rules.kinds.no_extra_columns import NoExtraColumns
+    from workbench.rules.kinds.not_null import NotNull
+    from workbench.rules.kinds.pattern import Pattern
+    from workbench.rules.kinds.range import Range
+    from workbench.rules.kinds.reference import Reference
+    from workbench.rules.kinds.rejected_values import RejectedValues
+    from workbench.rules.kinds.required_values import RequiredValues
+    from workbench.rules.kinds.row_count import RowCount
+    from workbench.rules.kinds.unique import Unique
     from workbench.shipped import sample
     from workbench.sources import read
     from workbench.workspace import Workspace

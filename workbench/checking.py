@@ -50,6 +50,10 @@ def prepare(
     storage_options = options.get("storage_options")
     source = open_source(data, contract, read=read, storage_options=storage_options, watch=watch)
     context = Context(now, updated_at or source.modified_at, {} if references is None else references, memos or {})
+    if source.distributed:
+        from workbench.engine.spark import SparkCheck
+
+        return SparkCheck(contract, source, context, storage_options)
     return Check(contract, source, context, storage_options)
 
 
@@ -68,7 +72,8 @@ def moment(given: date | str | None, contract: ContractModel | None, option: str
 @contextmanager
 def watching(timeout: float | None = None) -> Iterator[Watch]:
     """A watch that shows a progress bar, in a terminal or a notebook, once the work has taken a moment."""
-    started, bars = time.monotonic(), []
+    started = time.monotonic()
+    bars: list[Any] = []
     with ExitStack() as stack:
 
         def show(done: int, total: int | None) -> None:

@@ -36,6 +36,7 @@ class Contract(ContractModel):
         """
         with watching(options.get("timeout")) as watch:
             check = prepare(self, data, options, watch)
+            check.hold(watch)
             report = Report._of(check.run(watch), check)
             if any(
                 each.outcome == "unevaluable" or (each.kind == "column" and not each.violations)
@@ -48,7 +49,7 @@ class Contract(ContractModel):
         """A copy with one more rule, on a column or on the table. One with an existing `id` takes that rule's place."""
         path = () if column is None else editing.path_of(self, column)
         given = rule.get("id") if isinstance(rule, Mapping) else getattr(rule, "id", None)
-        if given in self.entries and (column is None or self.entries[given].path == path):
+        if isinstance(given, str) and given in self.entries and (column is None or self.entries[given].path == path):
             return editing.replace_rule(self, given, rule)
         return editing.add_rule(self, rule, path)
 

@@ -63,7 +63,8 @@ class Result:
     @classmethod
     def from_dict(cls, found: Mapping[str, Any]) -> Self:
         known = {key: found[key] for key in _JSON_KEYS if key in found}
-        return cls(**known | {"samples": tuple(Sample(each["value"], each["count"]) for each in found["samples"])})
+        known["samples"] = tuple(Sample(each["value"], each["count"]) for each in found["samples"])
+        return cls(**known)
 
 
 _JSON_KEYS = (

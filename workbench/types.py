@@ -28,7 +28,7 @@ NUMBERS = frozenset({"integer", "float", "decimal"})
 TEMPORALS = frozenset({"date", "datetime", "time", "duration"})
 SCALARS = NUMBERS | TEMPORALS | {"string", "boolean"}
 
-_FAMILIES: dict[type[pl.DataType], str] = {
+_FAMILIES: dict[object, str] = {
     pl.String: "string",
     pl.Categorical: "string",
     pl.Enum: "string",
@@ -85,7 +85,7 @@ def family(dtype: pl.DataType) -> str:
         return "integer"
     if dtype.is_float():
         return "float"
-    return _FAMILIES.get(dtype.base_type(), "other")  # type: ignore[call-overload,no-any-return,unused-ignore]
+    return _FAMILIES.get(dtype.base_type(), "other")
 
 
 def families_of(declared: TypeName) -> frozenset[str]:

@@ -65,4 +65,6 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
 def first_line(error: BaseException) -> str:
     """What a library's error says, without its query plan or advice."""
-    return cut(next(iter(str(error).strip().splitlines()), type(error).__name__), 300)
+    lines = str(error).strip().splitlines() or [type(error).__name__]
+    # A regex error draws the place first, and gives the reason after.
+    return cut(next((line.removeprefix("error: ") for line in lines if line.startswith("error: ")), lines[0]), 300)

@@ -18,7 +18,7 @@ from workbench.engine.wording import notes_on, result_of
 from workbench.errors import WorkbenchError
 from workbench.results import Findings
 from workbench.rules import Context, ContractModel
-from workbench.rules.scope import Verdict
+from workbench.rules.scope import Scope, Verdict
 from workbench.sources import Batch, Source, Watch
 
 
@@ -69,8 +69,21 @@ class Check:
         plans = {}
         for rule_id in ids:
             watch.tick()
-            plans[rule_id] = planner.plan(self.contract.entries[rule_id])
+            plans[rule_id] = plan = planner.plan(self.contract.entries[rule_id])
+            looks_up = plan.rule.other_table if isinstance(plan, KeyTask) else None
+            if isinstance(plan, KeyTask) and looks_up and (other := self._references.on_cluster(looks_up[0])):
+                scope = planner.scope_for(self.contract.entries[rule_id], plan.selector.inputs)
+                plans[rule_id] = self._against_cluster(rule_id, plan, other, replace(scope, reference=None), watch)
         return plans
+
+    def _against_cluster(self, rule_id: str, task: KeyTask, other: Any, scope: Scope, watch: Watch) -> KeyTask:
+        """The task of a rule that looks its keys up in a distributed table."""
+        from workbench.engine.spark.lookups import Lookup
+
+        return replace(task, offenders=partial(Lookup.of(task, scope).offenders_here, other, watch))
+
+    def hold(self, watch: Watch) -> None:
+        """Before a run whose rows will be asked for: on a cluster, this keeps them as they are now."""
 
     def run_pass(self, tasks: Mapping[str, Task], watch: Watch) -> tuple[int, dict[str, Verdict | Task]]:
         return run_pass(self.source, tasks, watch)

@@ -114,6 +114,8 @@ class RowTask(Counting):
 class KeyTask(Counting):
     """A row is judged by its key, once all keys are known."""
 
+    works_at_the_end = True
+
     rule: KeyRule
     offenders: Callable[[pl.DataFrame], pl.DataFrame]
     lists_rows: bool = False

@@ -43,7 +43,7 @@ class KeyStore:
             return
         with self._lock:
             self._held.append(keys)
-            self.held_bytes += int(keys.estimated_size()) + 16 * keys.height * keys.dtypes.count(pl.String)
+            self.held_bytes += int(keys.estimated_size()) + 16 * keys.height * keys.dtypes.count(pl.String())
         if not self.is_whole:
             self.spill()
 

@@ -104,7 +104,8 @@ class Planner:
             gone = next(path[:n] for n in range(1, len(path) + 1) if type_at(self._schema, path[:n]) is None)
             if len(gone) > 1 and not self._can_hold(gone):
                 parent = gone[:-1]
-                reason = f"{path_text(parent)} is {_type_text(type_at(self._schema, parent))}, so it has no {path_text(gone)}"
+                found = _type_text(type_at(self._schema, parent))
+                reason = f"{path_text(parent)} is {found}, so it has no {path_text(gone)}"
                 return Settled(Verdict("unevaluable", reason, "type_mismatch"), self._if_mistyped(parent))
             column = self._contract.columns_by_path.get(gone)
             if column is None or not column.optional:
@@ -137,7 +138,7 @@ class Planner:
         assert dtype is not None
         return plain_type(dtype)
 
-    def _scope_for(self, entry: Entry, inputs: Sequence[ColumnPath]) -> Scope:
+    def scope_for(self, entry: Entry, inputs: Sequence[ColumnPath]) -> Scope:
         dtypes, load = [self._type(path) for path in inputs], self._load_reference
         return replace(
             self._scope,
@@ -159,13 +160,13 @@ class Planner:
         *,
         masked: bool,
     ) -> Task | Settled:
-        rule, scope = entry.rule, self._scope_for(entry, inputs)
+        rule, scope = entry.rule, self.scope_for(entry, inputs)
         if isinstance(rule, SchemaRule):
             return Settled(rule.judge(scope))
         selector = Selector([*inputs, *by], nested=len(entry.path) > 1)
         if where is not None:
             selector = replace(
-                selector, where=where.bind(self._scope_for(entry, where.inputs)), where_inputs=where.inputs
+                selector, where=where.bind(self.scope_for(entry, where.inputs)), where_inputs=where.inputs
             )
         if isinstance(rule, MeasureRule):
             return MeasureTask(rule, selector, scope, rule.measure(scope), self._names(by), masked)

@@ -33,6 +33,11 @@ class References:
                 raise Unevaluable(f"the dataset {dataset} cannot be read: {error}", "missing_reference") from error
         return self._keys[wanted]
 
+    def on_cluster(self, dataset: str) -> Source | None:
+        """The dataset, if it is distributed. `keys` then gives none of its keys, only their types."""
+        source = self._opened.get(dataset)
+        return source if source is not None and source.distributed else None
+
     def _read(self, dataset: str, key: Sequence[str], like: Sequence[pl.DataType], watch: Watch) -> pl.DataFrame:
         data = self._given.get(dataset)
         if data is None:
@@ -55,5 +60,5 @@ class References:
         def distinct(frame: pl.DataFrame) -> pl.DataFrame:
             return pl.DataFrame({f"k{i}": normalised(frame.get_column(name)) for i, name in enumerate(key)}).unique()
 
-        parts = [distinct(batch.frame) for batch in source.batches(key, watch)]
+        parts = [] if source.distributed else [distinct(batch.frame) for batch in source.batches(key, watch)]
         return pl.concat(parts or [distinct(pl.DataFrame(schema=source.schema))]).unique()

@@ -1,6 +1,5 @@
 """One pass of tasks over a source's batches, on this machine's cores."""
 
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
@@ -17,6 +16,8 @@ from workbench.sources import Source, Watch
 KEY_BUDGET = 192 * 2**20
 """The bytes of keys that are held in memory while a file is read."""
 _WORTH_THREADS = 50_000
+
+_Wave = list[Future[None]]
 
 
 class _Run:
@@ -54,23 +55,20 @@ class _Workers:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
         self._pool = ThreadPoolExecutor(pl.thread_pool_size(), thread_name_prefix="workbench")
-        self._waves: deque[list[Future[None]]] = deque()
 
-    def start(self, jobs: Sequence[Callable[..., None]], *arguments: Any, rows: int) -> None:
+    def start(self, jobs: Sequence[Callable[..., None]], *arguments: Any, rows: int) -> _Wave:
         if rows >= _WORTH_THREADS:
-            self._waves.append([self._pool.submit(job, *arguments) for job in jobs])
-            return
+            return [self._pool.submit(job, *arguments) for job in jobs]
         for job in jobs:
             self._watch.tick()
             job(*arguments)
+        return []
 
-    def wait(self, *, leaving: int = 0) -> None:
-        while len(self._waves) > leaving:
-            wave = self._waves.popleft()
-            while wait(wave, timeout=0.1).not_done:
-                self._watch.tick()
-            for future in wave:
-                future.result()
+    def wait(self, wave: _Wave) -> None:
+        while wait(wave, timeout=0.1).not_done:
+            self._watch.tick()
+        for future in wave:
+            future.result()
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
@@ -79,26 +77,33 @@ class _Workers:
 def run_pass(source: Source, tasks: Mapping[str, Task], watch: Watch) -> tuple[int, dict[str, Verdict | Task]]:
     """The number of rows, and each task's answer."""
     runs = {rule_id: _Run(task, watch) for rule_id, task in tasks.items()}
-    needed = set().union(*(task.selector.columns for task in tasks.values()))
-    folds = [run.fold for run in runs.values()]
-    rows = 0
+    # Where reading twice is free, the tasks that do their work at the end go first, and finish beside the others.
+    early = [run for run in runs.values() if source.in_memory and run.task.works_at_the_end]
+    late = [run for run in runs.values() if not (source.in_memory and run.task.works_at_the_end)]
     with closing(_Workers(watch)) as workers:
         try:
-            for batch in source.batches([name for name in source.schema if name in needed], watch):
-                workers.start(folds, Rows(batch), rows=batch.frame.height)
-                workers.wait(leaving=1)  # The next batch is read while this one is judged.
-                rows += batch.frame.height
-                watch.tick(rows, source.rows)
-                if not source.in_memory:
-                    _keep_within_budget([run.keys for run in runs.values()])
-            workers.wait()
-            workers.start([run.finish for run in runs.values()], rows=rows)
-            workers.wait()
+            finishing = _fold_then_finish(source, early, workers, watch.without_progress())[1] if early else []
+            rows, last = _fold_then_finish(source, late, workers, watch)
+            workers.wait([*finishing, *last])
         except BaseException:
             for run in runs.values():
                 run.keys.close()
             raise
     return rows, {rule_id: run.answer for rule_id, run in runs.items() if run.answer is not None}
+
+
+def _fold_then_finish(source: Source, runs: Sequence[_Run], workers: _Workers, watch: Watch) -> tuple[int, _Wave]:
+    needed = set().union(*(run.task.selector.columns for run in runs))
+    rows, wave = 0, _Wave()
+    for batch in source.batches([name for name in source.schema if name in needed], watch):
+        earlier, wave = wave, workers.start([run.fold for run in runs], Rows(batch), rows=batch.frame.height)
+        workers.wait(earlier)  # The next batch is read while this one is judged.
+        rows += batch.frame.height
+        watch.tick(rows, source.rows)
+        if not source.in_memory:
+            _keep_within_budget([run.keys for run in runs])
+    workers.wait(wave)
+    return rows, workers.start([run.finish for run in runs], rows=rows)
 
 
 def _keep_within_budget(stores: Sequence[KeyStore]) -> None:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import polars as pl
 
@@ -33,6 +33,8 @@ class Task(ABC):
     selector: Selector
     masked: bool
     """It reads a masked column, so a library's error may quote what must not be shown."""
+    works_at_the_end: ClassVar[bool] = False
+    """Its folds only gather keys."""
     route: Sequence[str] = ()
     """The columns of its keys that decide the partition."""
 

@@ -71,7 +71,9 @@ def parse_document(text: str, origin: Path | None = None) -> Any:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         advice = next((f"; {fix}" for sign, fix in _ADVICE.items() if sign in str(error.problem)), "")
-        raise ContractError(f"{place(origin, mark and mark.line + 1)}not valid YAML: {error.problem}{advice}") from None
+        raise ContractError(
+            f"{place(origin, mark.line + 1 if mark else None)}not valid YAML: {error.problem}{advice}"
+        ) from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise ContractError(f"{place(origin)}not valid YAML: {str(error).splitlines()[0]}") from None
 

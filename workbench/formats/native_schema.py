@@ -33,7 +33,7 @@ def contract_schema() -> dict[str, Any]:
                 for k in kinds
             ],
         }
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | _tidy(schema) | {"title": "Data contract"}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Data contract", **_tidy(schema)}
 
 
 def _kind_schema(name: str, group: Group) -> dict[str, Any]:

@@ -38,7 +38,7 @@ class _Dumper(yaml.SafeDumper):
 
     def _plain(self, text: Plain) -> yaml.Node:
         tag = self.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
-        as_text = not text.isprintable() or tag == CORE_TAG + "str" and parse_number(text) is None
+        as_text = not text.isprintable() or (tag == CORE_TAG + "str" and parse_number(text) is None)
         return (
             self._text(str.__str__(text))
             if as_text or text in ("", "<<", "=")
@@ -55,17 +55,17 @@ class _Dumper(yaml.SafeDumper):
         # PyYAML will not write `12:30` plain inside brackets, and would tag it; YAML 1.2 and our reader take it.
         event: Any = self.event
         if event.implicit[0] and not event.style and re.fullmatch(r"[\w.+-]+(:[\w.+-]+)+", event.value):
-            self.analysis = self.analyze_scalar(event.value)  # type: ignore[no-untyped-call]
+            self.analysis = self.analyze_scalar(event.value)
             return ""
-        return super().choose_scalar_style()  # type: ignore[no-untyped-call,no-any-return]
+        return super().choose_scalar_style()
 
 
 _Dumper.add_representer(str, _Dumper._text)
 _Dumper.add_representer(Plain, _Dumper._plain)
 for _sort in (dict, Block, Inline):
     _Dumper.add_representer(_sort, _Dumper._mapping)
-for _sort in (list, tuple, InlineList):
-    _Dumper.add_representer(_sort, _Dumper._sequence)
+for _sequence in (list, tuple, InlineList):
+    _Dumper.add_representer(_sequence, _Dumper._sequence)
 
 
 def dump_document(document: Any) -> str:

@@ -52,10 +52,12 @@ class Rule(Frozen):
     """Fields that it has only as a column rule."""
 
     kind: str
-    id: Name | None = Field(None, description="A fixed id, in place of the one made from the column and the kind.")
-    name: Text | None = Field(None, description="A short title.")
-    severity: Severity = Field("error", description="An error fails the check; a warning is only reported.")
-    description: Text | None = Field(None, description="Why the rule is there.")
+    id: Name | None = Field(
+        default=None, description="A fixed id, in place of the one made from the column and the kind."
+    )
+    name: Text | None = Field(default=None, description="A short title.")
+    severity: Severity = Field(default="error", description="An error fails the check; a warning is only reported.")
+    description: Text | None = Field(default=None, description="Why the rule is there.")
     metadata: Metadata = Field(default_factory=dict, description="Free-form; kept as it is.")
 
     def sentence(self, *, masked: bool = False) -> str:

@@ -44,9 +44,15 @@ def replace_rule(contract: M, rule_id: str, rule: Rule | Mapping[str, Any]) -> M
         raise ContractError(f"{rule_id} is the column's own rule; change the column instead")
     built = _built(rule, entry.path)
     rules = _rules_at(contract, entry.path)
-    same = built.id is None and built.kind == entry.rule.kind
-    rules[entry.index] = built.replace(id=entry.rule.id) if same else built
-    return _keeping_ids(contract, _with_rules(contract, entry.path, rules), without=None if same else entry, moved=0)
+    ids: list[str | None] = list(_ids_at(contract, entry.path))
+    if built.id is None and built.kind == entry.rule.kind:
+        built = built.replace(id=entry.rule.id)
+    else:
+        ids[entry.index] = None
+    if built.id in contract.entries and built.id != entry.id:
+        raise ContractError(f"the id {built.id!r} is repeated; give each rule its own")
+    rules[entry.index] = built
+    return _keeping_ids(contract, entry.path, rules, ids)
 
 
 def remove_rule(contract: M, rule_id: str) -> M:
@@ -54,9 +60,9 @@ def remove_rule(contract: M, rule_id: str) -> M:
     entry = entry_of(contract, rule_id)
     if entry.index is None:
         return put_column(contract, entry.path, None)
-    rules = _rules_at(contract, entry.path)
-    del rules[entry.index]
-    return _keeping_ids(contract, _with_rules(contract, entry.path, rules), without=entry, moved=1)
+    rules, ids = _rules_at(contract, entry.path), _ids_at(contract, entry.path)
+    del rules[entry.index], ids[entry.index]
+    return _keeping_ids(contract, entry.path, rules, ids)
 
 
 def put_column(contract: M, path: ColumnPath, column: Column | None) -> M:
@@ -81,26 +87,20 @@ def _with_rules(contract: M, path: ColumnPath, rules: Sequence[Rule]) -> M:
     return put_column(contract, path, contract.columns_by_path[path].replace(rules=rules))
 
 
-def _keeping_ids(old: ContractModel, new: M, *, without: Entry | None, moved: int) -> M:
-    """Write out the ids that would otherwise change, now that `without` is gone and later rules have `moved` up."""
-    if without is None or without.index is None:
-        return new
-    wanted = {
-        entry.index - (moved if entry.index > without.index else 0): entry.id
-        for entry in old.entries.values()
-        if entry.path == without.path and entry.index is not None and entry is not without
-    }
-    rules = _rules_at(new, without.path)
-    drifted = {
-        entry.rule.kind
-        for entry in new.entries.values()
-        if entry.path == without.path and entry.index in wanted and wanted[entry.index] != entry.id
-    }
-    first = min((index for index in wanted if index >= without.index), default=len(rules))
-    for index, rule in enumerate(rules):
-        if index >= first and index in wanted and rule.kind in drifted:
-            rules[index] = rule.replace(id=wanted[index])
-    return _with_rules(new, without.path, rules) if drifted else new
+def _ids_at(contract: ContractModel, path: ColumnPath) -> list[str]:
+    return [entry.id for entry in contract.entries.values() if entry.path == path and entry.index is not None]
+
+
+def _keeping_ids(contract: M, path: ColumnPath, rules: Sequence[Rule], ids: Sequence[str | None]) -> M:
+    """Put these rules at `path`, writing out those of their `ids` that they would not get otherwise."""
+    while True:
+        contract = _with_rules(contract, path, rules)
+        kept = [wanted in (None, found) for wanted, found in zip(ids, _ids_at(contract, path), strict=True)]
+        if all(kept):
+            return contract
+        rules = [
+            rule if keeps else rule.replace(id=wanted) for rule, wanted, keeps in zip(rules, ids, kept, strict=True)
+        ]
 
 
 def _put(columns: Sequence[Column], path: ColumnPath, new: Column | None) -> list[Column]:

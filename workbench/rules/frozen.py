@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any, Self, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, ModelWrapValidatorHandler, ValidationError, model_validator
 from pydantic_core import ErrorDetails, InitErrorDetails, PydanticCustomError
@@ -26,18 +26,27 @@ _SHAPES = {
 }
 
 
-class _RaisesContractError(type(BaseModel)):  # type: ignore[misc]
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
+
+
+class _RaisesContractError(ModelMetaclass):
     """In the metaclass, because pydantic would call an `__init__` of ours for nested parts too."""
 
-    def __call__(cls, *arguments: Any, **fields: Any) -> Any:
+    def _call(cls, *arguments: Any, **fields: Any) -> Any:
         try:
             return super().__call__(*arguments, **fields)
         except ValidationError as error:
             raise ContractError(*(f"{cls.__name__}: {problem}" for _, problem in problems_in(error))) from None
 
+    if not TYPE_CHECKING:  # A type checker should go on seeing each model's own fields as its arguments.
+        __call__ = _call
+
 
 class Frozen(BaseModel, metaclass=_RaisesContractError):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     def replace(self, **changes: Any) -> Self:
         """A copy with these fields changed, and checked again. None puts a field back to its default."""

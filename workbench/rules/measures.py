@@ -125,7 +125,7 @@ def standard_deviation(dtype: pl.DataType) -> Fold:
             return None
         means = [(n, Fraction(least) + Fraction(mean), Fraction(spread)) for n, least, mean, spread in batches]
         centre = sum(n * mean for n, mean, _ in means) / count
-        variance = sum(n * (spread + (mean - centre) ** 2) for n, mean, spread in means) / (count - 1)
+        variance = Fraction(sum(n * (spread + (mean - centre) ** 2) for n, mean, spread in means), count - 1)
         root = Fraction(math.isqrt(variance.numerator * variance.denominator << 200), variance.denominator << 100)
         value = root / ticks_per_unit(dtype)
         return Figure(value, value * SLACK, count)

@@ -61,19 +61,19 @@ def has_masking_tag(tags: Sequence[str]) -> bool:
 class Column(Frozen):
     """A column, a field of a struct, or the items of a list."""
 
-    name: ColumnName | None = Field(None, description="Its name in the data. Only a list's items have none.")
-    type: TypeName | None = Field(None, description="Its type; left out, any will do.")
-    optional: bool = Field(False, description="The data may lack it; its rules are then skipped.")
-    severity: Severity = Field("error", description="What it means when it is absent or of another type.")
-    description: Text | None = Field(None, description="What it holds.")
-    unit: Text | None = Field(None, description="The unit of its values, such as EUR.")
-    tags: Names = Field((), description="pii, sensitive, confidential and restricted mask its values.")
+    name: ColumnName | None = Field(default=None, description="Its name in the data. Only a list's items have none.")
+    type: TypeName | None = Field(default=None, description="Its type; left out, any will do.")
+    optional: bool = Field(default=False, description="The data may lack it; its rules are then skipped.")
+    severity: Severity = Field(default="error", description="What it means when it is absent or of another type.")
+    description: Text | None = Field(default=None, description="What it holds.")
+    unit: Text | None = Field(default=None, description="The unit of its values, such as EUR.")
+    tags: Names = Field(default=(), description="pii, sensitive, confidential and restricted mask its values.")
     metadata: Metadata = Field(default_factory=dict, description="Free-form; kept as it is.")
     rules: Annotated[Sequence[Annotated[Rule, *_rules_of("column")]], AfterValidator(tuple)] = Field(
-        (), description="The rules that its values follow."
+        default=(), description="The rules that its values follow."
     )
-    fields: Annotated[Sequence["Column"], AfterValidator(tuple)] = Field((), description="A struct's fields.")
-    items: "Column | None" = Field(None, description="A list's items: a column without a name.")
+    fields: Annotated[Sequence["Column"], AfterValidator(tuple)] = Field(default=(), description="A struct's fields.")
+    items: "Column | None" = Field(default=None, description="A list's items: a column without a name.")
 
     @classmethod
     def raw_problems(cls, raw: Mapping[str, Any]) -> Iterator[Problem]:
@@ -111,24 +111,28 @@ class Entry:
 class ContractModel(Frozen):
     """What a table promises."""
 
-    format: Annotated[int, WithJsonSchema({"const": FORMAT})] = Field(FORMAT, description="The file format's version.")
-    name: Name = Field(description="The dataset's name.")
-    version: Ordinal | None = Field(None, description="Set by saving.")
-    description: Text | None = Field(None, description="What the table holds.")
-    owner: Text | None = Field(None, description="Who answers for it.")
-    tags: Names = Field((), description="pii, sensitive, confidential and restricted mask every column.")
-    active: bool = Field(True, description="When false, the gate lets everything through unchecked.")
-    timezone: Zone = Field("UTC", description="The zone of times that have none, in the data and in bounds.")
-    on_violation: Literal["refuse", "warn", "quarantine"] = Field(
-        "refuse", description="What the gate does when an error rule fails."
+    format: Annotated[int, WithJsonSchema({"const": FORMAT})] = Field(
+        default=FORMAT, description="The file format's version."
     )
-    min_pass_rate: Share = Field(Decimal("0.95"), description="The share of rows that must remain after a quarantine.")
-    watermark: ColumnName | None = Field(None, description="The column whose greatest value a signal carries.")
+    name: Name = Field(description="The dataset's name.")
+    version: Ordinal | None = Field(default=None, description="Set by saving.")
+    description: Text | None = Field(default=None, description="What the table holds.")
+    owner: Text | None = Field(default=None, description="Who answers for it.")
+    tags: Names = Field(default=(), description="pii, sensitive, confidential and restricted mask every column.")
+    active: bool = Field(default=True, description="When false, the gate lets everything through unchecked.")
+    timezone: Zone = Field(default="UTC", description="The zone of times that have none, in the data and in bounds.")
+    on_violation: Literal["refuse", "warn", "quarantine"] = Field(
+        default="refuse", description="What the gate does when an error rule fails."
+    )
+    min_pass_rate: Share = Field(
+        default=Decimal("0.95"), description="The share of rows that must remain after a quarantine."
+    )
+    watermark: ColumnName | None = Field(default=None, description="The column whose greatest value a signal carries.")
     read: ReadOptions = Field(default_factory=ReadOptions, description="How text files and workbooks are read.")
     metadata: Metadata = Field(default_factory=dict, description="Free-form; kept as it is.")
-    columns: Annotated[Sequence[Column], AfterValidator(tuple)] = Field((), description="The table's columns.")
+    columns: Annotated[Sequence[Column], AfterValidator(tuple)] = Field(default=(), description="The table's columns.")
     table: Annotated[Sequence[Annotated[Rule, *_rules_of("table")]], AfterValidator(tuple)] = Field(
-        (), description="The rules on the whole table."
+        default=(), description="The rules on the whole table."
     )
 
     @field_validator("format", mode="before")

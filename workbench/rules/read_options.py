@@ -13,14 +13,16 @@ from workbench.rules.frozen import Frozen, Problem
 class ReadOptions(Frozen):
     """Pins down what the reader of a text file or a workbook would otherwise work out."""
 
-    separator: Text | None = Field(None, description="The one character between cells, or `tab`.")
-    encoding: Name = Field("utf-8-sig", description="The file's encoding, such as cp1252 or utf-16.")
-    header_row: Ordinal | None = Field(None, description="The row that has the column names, counted from 1.")
-    sheet: Text | None = Field(None, description="The sheet of a workbook.")
-    missing: Names = Field((), description="Texts that mean a missing value, in text columns too.")
-    decimal: Literal[".", ","] | None = Field(None, description="The decimal mark.")
-    date_format: Name | None = Field(None, description="How dates are spelled, such as %d/%m/%Y.")
-    exact_headers: bool = Field(False, description="Match headers exactly, letter case and outer spaces included.")
+    separator: Text | None = Field(default=None, description="The one character between cells, or `tab`.")
+    encoding: Name = Field(default="utf-8-sig", description="The file's encoding, such as cp1252 or utf-16.")
+    header_row: Ordinal | None = Field(default=None, description="The row that has the column names, counted from 1.")
+    sheet: Text | None = Field(default=None, description="The sheet of a workbook.")
+    missing: Names = Field(default=(), description="Texts that mean a missing value, in text columns too.")
+    decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")
+    date_format: Name | None = Field(default=None, description="How dates are spelled, such as %d/%m/%Y.")
+    exact_headers: bool = Field(
+        default=False, description="Match headers exactly, letter case and outer spaces included."
+    )
 
     @property
     def separator_character(self) -> str | None:

@@ -22,8 +22,8 @@ RowTest: TypeAlias = Callable[[Sequence[Cells], int], pl.Series | None]
 """From a batch's inputs and its height to its violations: true where one is. None, false and null mean none."""
 ValueTest: TypeAlias = Callable[[pl.Series], pl.Series | None]
 
-WHERE = Field(None, description="A SQL condition; the rule looks only at rows where it is true.")
-BY = Field((), description="Columns that form groups; the measure must hold in every group that occurs.")
+WHERE = Field(default=None, description="A SQL condition; the rule looks only at rows where it is true.")
+BY = Field(default=(), description="Columns that form groups; the measure must hold in every group that occurs.")
 
 
 class SchemaRule(Rule):
@@ -37,7 +37,9 @@ class RowRule(Rule):
     """Counts the rows that violate it."""
 
     where: Sql | None = WHERE
-    tolerance: Share = Field(Decimal(0), description="The share of the rows looked at that may violate: 0.01 or 1%.")
+    tolerance: Share = Field(
+        default=Decimal(0), description="The share of the rows looked at that may violate: 0.01 or 1%."
+    )
 
     def complaint(self, *, masked: bool = False) -> str:
         """What violating rows are, to follow `3 rows`: `are missing`."""
@@ -106,6 +108,15 @@ class KeyRule(RowRule):
 
     def takes_part(self, present: Sequence[pl.Series]) -> pl.Series | None:
         """From which parts of each key are present, to the rows that are judged; None for all."""
+        raise NotImplementedError
+
+    @property
+    def other_table(self) -> tuple[str, Sequence[str]] | None:
+        """The dataset that it looks keys up in, and the columns there."""
+        return None
+
+    def known_keys(self, theirs: pl.DataFrame, scope: Scope) -> pl.DataFrame:
+        """Those of the other table's keys that ours can equal, in our types."""
         raise NotImplementedError
 
     def offenders(self, scope: Scope) -> Callable[[pl.DataFrame], pl.DataFrame]:

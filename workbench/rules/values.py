@@ -27,6 +27,7 @@ from workbench.words import visible
 _TICKS = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 _EXAMPLES = {"date": "2026-01-31", "datetime": "2026-01-31T12:30", "time": "12:30", "duration": "45m"}
 _SHORT_LIST = 8
+_PAST_FLOATS = 2**1024 - 2**970
 
 
 def ticks_per_unit(dtype: pl.DataType) -> Fraction:
@@ -57,7 +58,7 @@ def integer_limits(dtype: pl.DataType) -> tuple[int, int]:
 
 def round_to(value: Exact, dtype: pl.DataType) -> float:
     """The nearest float of this width."""
-    if abs(value) >= 2**1024 - 2**970:
+    if not -_PAST_FLOATS < value < _PAST_FLOATS:
         return math.inf if value > 0 else -math.inf
     if dtype == pl.Float64:
         return float(value)

@@ -34,10 +34,10 @@ class Distribution(MeasureRule):
 
     kind: Literal["distribution"] = "distribution"
     metric: Metric = Field(description="mean, min, max, sum, std, median, p1 to p99, null_share or distinct_count.")
-    min: Number | None = Field(None, description="The metric is at least this.")
-    max: Number | None = Field(None, description="The metric is at most this.")
-    above: Number | None = Field(None, description="The metric is greater than this.")
-    below: Number | None = Field(None, description="The metric is less than this.")
+    min: Number | None = Field(default=None, description="The metric is at least this.")
+    max: Number | None = Field(default=None, description="The metric is at most this.")
+    above: Number | None = Field(default=None, description="The metric is greater than this.")
+    below: Number | None = Field(default=None, description="The metric is less than this.")
     where: Sql | None = WHERE
     by: ColumnNames = BY
 

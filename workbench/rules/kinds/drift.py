@@ -37,10 +37,10 @@ class Drift(MeasureRule):
     column_fields = ("metric",)
 
     kind: Literal["drift"] = "drift"
-    metric: Metric | None = Field(None, description="As for distribution.")
+    metric: Metric | None = Field(default=None, description="As for distribution.")
     max_change: Ratio = Field(description="The change allowed, as a share of the median: 30%.")
-    window: Ordinal = Field(7, description="How many earlier batches the median is taken over.")
-    season: Ordinal = Field(1, description="Take every n-th batch: 7 is the same weekday of a daily feed.")
+    window: Ordinal = Field(default=7, description="How many earlier batches the median is taken over.")
+    season: Ordinal = Field(default=1, description="Take every n-th batch: 7 is the same weekday of a daily feed.")
 
     def group_problems(self, group: Group) -> Iterator[Problem]:
         yield from super().group_problems(group)

@@ -22,7 +22,7 @@ class Expression(RowRule):
 
     kind: Literal["expression"] = "expression"
     sql: Sql = Field(description="A condition on one row, such as shipped >= ordered.")
-    skip_nulls: bool = Field(False, description="Let a row pass where the condition is unknown.")
+    skip_nulls: bool = Field(default=False, description="Let a row pass where the condition is unknown.")
 
     def sentence(self, *, masked: bool = False) -> str:
         return f"Every row satisfies {self._shown(masked)}"

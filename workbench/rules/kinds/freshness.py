@@ -39,9 +39,11 @@ class Freshness(TimedRule):
 
     kind: Literal["freshness"] = "freshness"
     max_age: Duration = Field(description="The greatest age allowed, such as 26h.")
-    column: ColumnName | None = Field(None, description="The column whose newest value counts.")
-    check_at: Cron | None = Field(None, description="A five-field cron schedule of the times at which it is judged.")
-    timezone: Zone | None = Field(None, description="The zone of the schedule; left out, the contract's.")
+    column: ColumnName | None = Field(default=None, description="The column whose newest value counts.")
+    check_at: Cron | None = Field(
+        default=None, description="A five-field cron schedule of the times at which it is judged."
+    )
+    timezone: Zone | None = Field(default=None, description="The zone of the schedule; left out, the contract's.")
 
     def sentence(self, *, masked: bool = False) -> str:
         return f"T{self._subject[1:]} is at most {self.max_age} old"

@@ -23,8 +23,8 @@ class Length(ValueRule):
     families = frozenset({"string", "list"})
 
     kind: Literal["length"] = "length"
-    min: Count | None = Field(None, description="The fewest characters or items.")
-    max: Count | None = Field(None, description="The most characters or items.")
+    min: Count | None = Field(default=None, description="The fewest characters or items.")
+    max: Count | None = Field(default=None, description="The most characters or items.")
 
     def problems(self) -> Iterator[Problem]:
         return bound_problems(self.kind, self.min, self.max)

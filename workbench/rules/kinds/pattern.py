@@ -10,9 +10,12 @@ from workbench.rules.fields import Regex
 from workbench.rules.keys import has_few_distinct
 from workbench.rules.scope import Scope
 from workbench.rules.shapes import RowTest, ValueRule, ValueTest
+from workbench.rules.simple_patterns import SimplePattern
 from workbench.rules.values import is_among
+from workbench.words import first_line
 
 _CLASSES = ("0-9", "A-Z", "a-z")
+_WORTH_A_FAST_PATH = 50_000
 
 
 class Pattern(ValueRule):
@@ -26,7 +29,9 @@ class Pattern(ValueRule):
 
     kind: Literal["pattern"] = "pattern"
     regex: Regex = Field(description="The regular expression.")
-    match: Literal["full", "search"] = Field("full", description="Match the whole text, or find the pattern in it.")
+    match: Literal["full", "search"] = Field(
+        default="full", description="Match the whole text, or find the pattern in it."
+    )
 
     def sentence(self, *, masked: bool = False) -> str:
         return f"{'Matches' if self.match == 'full' else 'Contains a match of'} {self.regex}"
@@ -40,9 +45,14 @@ class Pattern(ValueRule):
 
     def value_test(self, scope: Scope) -> ValueTest:
         regex = self._anchored() if self.match == "full" else self.regex
+        simple = SimplePattern.of(self.regex) if self.match == "full" else None
 
         def violations(values: pl.Series) -> pl.Series | None:
-            if not has_few_distinct(values):
+            if len(values) >= _WORTH_A_FAST_PATH and simple and values.dtype == pl.String:
+                found = simple.violations(values)
+                if found is not None:
+                    return found
+            if len(values) < _WORTH_A_FAST_PATH or not has_few_distinct(values):
                 return ~values.cast(pl.String).str.contains(regex)
             distinct = values.unique()
             offending = distinct.filter(~distinct.cast(pl.String).str.contains(regex))
@@ -86,9 +96,6 @@ def _compile(regex: str) -> None:
     try:
         pl.Series([""]).str.contains(regex)
     except pl.exceptions.PolarsError as error:
-        if "size limit" in str(error):
-            reason = r"it is too large; write an ASCII class such as [A-Za-z0-9_] in place of \w or \d"
-        else:
-            found = re.search(r"^error: (.*)", str(error), re.MULTILINE)
-            reason = found[1] if found else str(error).splitlines()[0]
+        too_large = r"it is too large; write an ASCII class such as [A-Za-z0-9_] in place of \w or \d"
+        reason = too_large if "size limit" in str(error) else first_line(error)
         raise Unevaluable(f"the regex does not compile: {reason}", "invalid_regex") from None

@@ -27,8 +27,8 @@ class Range(ValueRule):
     dimension = "accuracy"
 
     kind: Literal["range"] = "range"
-    min: Value | None = Field(None, description="The least value allowed.")
-    max: Value | None = Field(None, description="The greatest value allowed.")
+    min: Value | None = Field(default=None, description="The least value allowed.")
+    max: Value | None = Field(default=None, description="The greatest value allowed.")
 
     def problems(self) -> Iterator[Problem]:
         return bound_problems(self.kind, self.min, self.max)

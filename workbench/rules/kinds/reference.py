@@ -31,7 +31,7 @@ class Reference(KeyRule):
     table_fields = ("columns",)
 
     kind: Literal["reference"] = "reference"
-    columns: ColumnNames = Field((), description="The columns of the key in this table.")
+    columns: ColumnNames = Field(default=(), description="The columns of the key in this table.")
     dataset: Name = Field(description="The other dataset's name.")
     key: Names = Field(description="The key's column in that dataset, or a list of them.")
 
@@ -59,11 +59,17 @@ class Reference(KeyRule):
     def takes_part(self, present: Sequence[pl.Series]) -> pl.Series | None:
         return reduce(operator.and_, present)
 
+    @property
+    def other_table(self) -> tuple[str, Sequence[str]]:
+        return self.dataset, self.key
+
+    def known_keys(self, theirs: pl.DataFrame, scope: Scope) -> pl.DataFrame:
+        parts = zip(theirs.get_columns(), scope.dtypes, strict=True)
+        return pl.DataFrame({f"k{i}": self._like(*part, scope.zone) for i, part in enumerate(parts)}).drop_nulls()
+
     def offenders(self, scope: Scope) -> Callable[[pl.DataFrame], pl.DataFrame]:
         assert scope.reference is not None
-        theirs = scope.reference(self.dataset, self.key)
-        parts = zip(theirs.get_columns(), scope.dtypes, strict=True)
-        known = pl.DataFrame({f"k{i}": self._like(*part, scope.zone) for i, part in enumerate(parts)}).drop_nulls()
+        known = self.known_keys(scope.reference(self.dataset, self.key), scope)
         if known.is_empty():
             return counted
         return lambda keys: counted(keys).join(known, on=known.columns, how="anti")

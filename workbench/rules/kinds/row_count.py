@@ -23,8 +23,8 @@ class RowCount(MeasureRule):
     dimension = "completeness"
 
     kind: Literal["row_count"] = "row_count"
-    min: Count | None = Field(None, description="The fewest rows.")
-    max: Count | None = Field(None, description="The most rows.")
+    min: Count | None = Field(default=None, description="The fewest rows.")
+    max: Count | None = Field(default=None, description="The most rows.")
     where: Sql | None = WHERE
     by: ColumnNames = BY
 

@@ -29,8 +29,8 @@ class Unique(KeyRule):
     table_fields = ("columns",)
 
     kind: Literal["unique"] = "unique"
-    columns: ColumnNames = Field((), description="The columns of the key; left out, all of them.")
-    skip_nulls: bool = Field(True, description="Skip keys that are missing entirely.")
+    columns: ColumnNames = Field(default=(), description="The columns of the key; left out, all of them.")
+    skip_nulls: bool = Field(default=True, description="Skip keys that are missing entirely.")
 
     def sentence(self, *, masked: bool = False) -> str:
         return f"No two rows have the same {listing(self.columns)}" if self.columns else "Has no duplicates"

@@ -90,7 +90,8 @@ def _unless_zero(divisor: pl.Series) -> pl.Series:
 
 
 def _wide_enough(sign: str, one: pl.Series, other: pl.Series) -> tuple[pl.Series, pl.Series]:
-    sizes = [max(abs(each.min() or 0), abs(each.max() or 0), 1) for each in (one, other)]  # type: ignore[arg-type]
+    ends: list[tuple[Any, Any]] = [(each.min() or 0, each.max() or 0) for each in (one, other)]
+    sizes = [max(-least, greatest, 1) for least, greatest in ends]
     reach = sizes[0] * sizes[1] if sign == "*" else sizes[0] + sizes[1]
     if reach >= 2**127 and sign in _OPERATORS:
         roughly = _OPERATORS[sign](one.cast(pl.Float64), other.cast(pl.Float64))
@@ -110,6 +111,5 @@ def _temporal(sign: str, left: Operand, right: Operand, zone: tzinfo) -> pl.Seri
         both_dates = sort_of(left) == sort_of(right) == "date"
         parts = [at_midnight(e, zone) if isinstance(e, pl.Series) and not both_dates else e for e in (left, right)]
         return by_polars(f"{{}} {sign} {{}}", parts)
-    parts = [as_series(each) for each in (left, right)]
-    parts = [each.cast(pl.Float64) if each.dtype.is_decimal() else each for each in parts]
-    return by_polars(f"{{}} {sign} {{}}", [parts[0], _unless_zero(parts[1]) if sign == "/" else parts[1]])
+    one, other = (e.cast(pl.Float64) if e.dtype.is_decimal() else e for e in (as_series(left), as_series(right)))
+    return by_polars(f"{{}} {sign} {{}}", [one, _unless_zero(other) if sign == "/" else other])

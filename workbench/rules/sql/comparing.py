@@ -82,7 +82,8 @@ def _in_one_type(left: pl.Series, right: pl.Series) -> tuple[pl.Series, pl.Serie
     if left.dtype.is_temporal():  # The finer unit may not reach as far as the other's values.
         ticks = [int(ticks_per_unit(dtype)) for dtype in dtypes]
         wide = [
-            physical(each).cast(pl.Int128) * (max(ticks) // own) for each, own in zip((left, right), ticks, strict=True)
+            physical(each).cast(pl.Int128) * pl.Series([max(ticks) // own], dtype=pl.Int128)
+            for each, own in zip((left, right), ticks, strict=True)
         ]
         return wide[0], wide[1]
     if any(dtype.is_float() for dtype in dtypes) and any(dtype.is_integer() for dtype in dtypes):

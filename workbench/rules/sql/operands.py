@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from decimal import Context, Decimal
+from fractions import Fraction
 from typing import Literal, TypeAlias
 
 import polars as pl
@@ -64,7 +65,7 @@ def as_series(operand: Operand, beside: Operand | None = None) -> pl.Series:
     if operand.sort == "interval":
         return pl.select(pl.sql_expr(operand.sql)).to_series()
     value = parse_number(operand.text)
-    assert value is not None
+    assert isinstance(value, Fraction)
     if isinstance(beside, pl.Series) and beside.dtype.is_float():
         return pl.Series([round_to(value, beside.dtype)], dtype=beside.dtype)
     if value == int(value) and abs(value) < 10**38:

@@ -6,12 +6,12 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
 
 from sqlglot import exp
 from sqlglot.dialects.postgres import Postgres
 from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.parsers.postgres import PostgresParser
+from sqlglot.tokenizer_core import Token, TokenType
 
 from workbench.rules.sql.operands import refuse
 from workbench.rules.sql.program import Step
@@ -29,15 +29,15 @@ _recursion = threading.Lock()
 class _RowSql(Postgres):
     """Postgres is the nearest to Polars' dialect. Functions stay as they are written, by name."""
 
-    class Tokenizer(Postgres.Tokenizer):  # type: ignore[misc,unused-ignore]
+    class Tokenizer(Postgres.Tokenizer):
         IDENTIFIERS = ['"', "`"]  # noqa: RUF012
-        COMMANDS = set()  # type: ignore[var-annotated,unused-ignore]  # noqa: RUF012
+        COMMANDS = set()  # noqa: RUF012
         KEYWORDS = {**Postgres.Tokenizer.KEYWORDS, "//": TokenType.DIV}  # noqa: RUF012
 
-    class Parser(Postgres.Parser):  # type: ignore[misc,name-defined,unused-ignore]
-        FUNCTIONS: Any = {}  # noqa: RUF012
-        FUNCTION_PARSERS: Any = {name: Postgres.parser_class.FUNCTION_PARSERS[name] for name in _SPECIAL_SYNTAX}  # noqa: RUF012
-        NO_PAREN_FUNCTIONS: Any = {token: Postgres.parser_class.NO_PAREN_FUNCTIONS[token] for token in _CLOCKS}  # noqa: RUF012
+    class Parser(PostgresParser):
+        FUNCTIONS = {}  # noqa: RUF012
+        FUNCTION_PARSERS = {name: PostgresParser.FUNCTION_PARSERS[name] for name in _SPECIAL_SYNTAX}  # noqa: RUF012
+        NO_PAREN_FUNCTIONS = {token: PostgresParser.NO_PAREN_FUNCTIONS[token] for token in _CLOCKS}  # noqa: RUF012
 
 
 @lru_cache(maxsize=256)

@@ -22,7 +22,7 @@ FUNCTIONS = frozenset(
     """ACOS ASIN ATAN ATAN2 CBRT CEIL CEILING COS COT DEGREES EXP FLOOR LN LOG LOG10 LOG1P LOG2 PI RADIANS ROUND SIGN
     SIN SQRT TAN TRUNC ACOSD ASIND ATAND ATAN2D COSD COTD SIND TAND
     BIT_COUNT BIT_LENGTH BIT_AND BIT_OR BIT_XOR BIT_NOT BITAND BITOR BITXOR XOR
-    CHAR_LENGTH CHARACTER_LENGTH CONCAT CONCAT_WS CONTAINS ENDS_WITH INITCAP LEFT LENGTH LOWER LPAD LTRIM NORMALIZE
+    CHAR_LENGTH CHARACTER_LENGTH CONCAT CONCAT_WS ENDS_WITH INITCAP LEFT LENGTH LOWER LPAD LTRIM NORMALIZE
     OCTET_LENGTH REGEXP_EXTRACT REGEXP_LIKE REGEXP_MATCHES REGEXP_REPLACE REGEXP_SUBSTR REPLACE REVERSE RIGHT RPAD RTRIM
     SPLIT_PART STARTS_WITH STRING_TO_ARRAY STRPOS SUBSTR UPPER
     DATE DATE_DIFF DATE_PART DATE_TRUNC DAY DAYOFMONTH DAYOFWEEK DAYOFYEAR HOUR MAKE_DATE MINUTE MONTH QUARTER SECOND
@@ -144,9 +144,6 @@ def _parts(node: Any) -> Parts:
             return operands, [Step("case_of" if node.this else "case", len(operands))]
         case exp.Operator() if node.args.get("operator") == "<=>":
             return [node.this, node.expression], [Step("same", 2)]
-        case exp.Escape() if type(node.this) in (exp.Like, exp.ILike):
-            operands, (like, *rest) = _binary(node.this)
-            return [*operands, node.expression], [Step("polars", 3, like.detail + " ESCAPE {}"), *rest]
         case exp.Bracket() if len(node.expressions) == 1:
             return [node.this, *node.expressions], [Step("polars", 2, "{}[{}]")]
         case exp.Window() | exp.Filter() | exp.WithinGroup():
@@ -187,8 +184,9 @@ def _call(node: Any) -> Parts:
             side = _plain(node.args.get("position") or "BOTH")
             return [node.expression, node.this], [Step("polars", 2, f"TRIM({side} {{}} FROM {{}})")]
         case exp.Trim():
-            side = node.args.get("position")
-            return _by_name("LTRIM" if side == "LEADING" else "RTRIM" if side == "TRAILING" else "TRIM", [node.this])
+            return _by_name(
+                {"LEADING": "LTRIM", "TRAILING": "RTRIM"}.get(node.args.get("position", ""), "TRIM"), [node.this]
+            )
     name, operands = node.name.upper(), node.expressions
     if name == "DATE" and len(operands) == 1:
         return operands, [Step("cast", 1, "CAST({} AS DATE)")]

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: lab test lint unit notebooks docs bench constraints
+
+lab: $(VENV)/.lab
+	$(BIN)/workbench lab $(OPTIONS)
+
+test: lint unit notebooks
+
+lint: $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+unit: $(VENV)/.test
+	$(BIN)/pytest
+
+notebooks: $(VENV)/.test
+	$(BIN)/pytest --nbval --nbval-current-env -W default notebooks
+
+# The pages that are made from the code.
+docs: $(VENV)/.test
+	$(BIN)/python docs/generate.py
+
+bench: $(VENV)/.bench
+	$(BIN)/python benchmarks/speed.py --all
+
+constraints: $(VENV)/.test $(VENV)/.bench
+	$(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip > constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+# A stamp for each extra, so that it is installed again when the requirements change.
+$(VENV)/.lab $(VENV)/.test $(VENV)/.bench: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	touch $@

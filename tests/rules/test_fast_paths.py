@@ -1,0 +1,81 @@
+"""Each fast path against the obvious method, on random data that is large enough to take it."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+
+import workbench as wb
+from workbench.rules import keys
+from workbench.rules.simple_patterns import SimplePattern
+
+ROWS = 20_000
+RANDOM = np.random.default_rng(7)
+
+
+def drawn(values, dtype=None, chunks=3):
+    series = pl.Series(list(values), dtype=dtype)
+    return pl.concat([series.gather(RANDOM.integers(0, len(series), ROWS // chunks)) for _ in range(chunks)])
+
+
+COLUMNS = {
+    "dense": [drawn(range(-(10**5), 10**5))],
+    "sparse": [drawn([-(2**63), 2**63 - 1, *RANDOM.integers(-(2**62), 2**62, 10**5).tolist()])],
+    "unsigned": [drawn(range(2**64 - 10**5, 2**64), pl.UInt64)],
+    "narrow": [drawn(range(-128, 128), pl.Int8)],
+    "wide": [drawn([n << 70 for n in range(10**5)], pl.Int128)],
+    "no repeats": [pl.Series(RANDOM.permutation(ROWS))],
+    "two repeats": [pl.Series([*range(ROWS), 9, 9, ROWS - 1])],
+    "dates": [drawn(pl.date_range(date(1900, 1, 1), date(2100, 1, 1), eager=True))],
+    "floats": [drawn([0.0, -0.0, None, *RANDOM.random(10**5)])],
+    "texts": [drawn([None, "", *(f"key number {n}" for n in range(10**6, 10**6 + 10**5))])],
+    "unique texts": [pl.Series([str(n) for n in range(ROWS)])],
+    "composite": [drawn([None, *range(500)]), drawn([None, *map(str, range(500))])],
+}
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_repeated_commonest_and_distinct_keys_are_those_of_a_plain_group_by(name):
+    frame = pl.DataFrame({f"k{index}": values for index, values in enumerate(COLUMNS[name])})
+    counts = frame.group_by(frame.columns).agg(n=pl.len().cast(pl.Int64))
+    counts = counts.sort("n", *frame.columns, descending=[True] + [False] * frame.width, nulls_last=True)
+    assert set(keys.repeated(frame).rows()) == set(counts.filter(pl.col("n") > 1).rows())
+    assert keys.commonest(frame, 5).rows() == counts.head(5).rows()
+    assert keys.distinct_count(frame) == counts.height
+
+
+def test_keys_that_share_a_hash_are_not_duplicates(monkeypatch):
+    monkeypatch.setattr(pl.Series, "hash", lambda values: values.str.len_bytes().cast(pl.UInt64))
+    frame = pl.DataFrame({"k0": [*map(str, range(ROWS)), "7"]})
+    assert keys.repeated(frame).rows() == [("7", 2)]
+
+
+@pytest.mark.parametrize(
+    "regex", ["ORD-[0-9]+", "[A-Z]{2}", "A1[0-9A-F]{1,3}", "x[0-9]*", "x[a-z0-9]{2,}", "1[0-9]{0}"]
+)
+def test_a_simple_pattern_gives_the_regexes_answer_or_none(regex):
+    simple, answered = SimplePattern.of(regex), 0
+    pieces = ["", "ORD-", "A1", "x", "1", "0", "9", "F", "Z", "a", "/", ":", "é", "\n", "٣", "123456789012"]
+    texts = pl.Series([None, *("".join(RANDOM.choice(pieces, RANDOM.integers(1, 4))) for _ in range(3_000))])
+    violating = ~texts.str.contains(rf"\A(?:{regex})\z")
+    clean = texts.filter(~violating.fill_null(False))
+    for odd in texts.filter(violating).unique(maintain_order=True).head(150):
+        batch = pl.concat([clean, pl.Series([odd])]).slice(len(clean) > 5)
+        if (found := simple.violations(batch)) is not None:
+            answered += 1
+            assert found.arg_true().to_list() == [len(batch) - 1], odd
+    assert answered > 10
+    assert not simple.violations(clean).any()
+
+
+@pytest.mark.parametrize("regex", ["a.[0-9]+", "[^0-9]+", "[0-9]+?", "a|[0-9]+", "[0-9]", r"\d+", "(?i)[a-z]+"])
+def test_other_shapes_are_left_to_the_regex(regex):
+    assert SimplePattern.of(regex) is None
+
+
+@pytest.mark.parametrize("regex", ["[A-Z]{2}", "IT|DE"])
+def test_large_batches_get_the_same_count_as_small_ones(regex):
+    block = pl.DataFrame({"x": ["IT", "DE", None] * 300 + ["I1", "ITA"]})
+    contract = wb.Contract(name="t").with_rule(wb.Pattern(regex=regex), "x")
+    assert contract.check(pl.concat([block] * 100))["x.pattern"].violations == 200
