@@ -78,11 +78,12 @@ def leaves(cells: pl.Series) -> pl.Series:
 @contextmanager
 def reading(label: str, *errors: type[BaseException], discreet: bool = False) -> Iterator[None]:
     """Turns a library's failure into a `DataError`. Its words may quote cells, so `discreet` leaves them out."""
+    caught: tuple[type[BaseException], ...] = (PolarsError, PanicException, OSError, *errors)
     try:
         yield
     except WorkbenchError:
         raise
-    except (PolarsError, PanicException, OSError, *errors) as error:
+    except caught as error:
         if isinstance(error, OSError) and error.strerror:
             raise DataError(f"{label} cannot be read: {error.strerror}.") from error
         if discreet:

@@ -136,7 +136,8 @@ class Location:
         if (self._base / root / "_delta_log").is_dir():
             raise DataError(f"{given} is a Delta table, whose files are not all current; pass pl.scan_delta(...).")
 
-        found, others = {}, []
+        found: dict[Path, tuple[str, Sequence[str]]] = {}
+        others = []
         for each in sorted({file for match in matches for file in self._below(match)}):
             steps = each.relative_to(root).parts
             hidden = (

@@ -39,4 +39,4 @@ class Guide:
 
     def style(self, name: str) -> Style:
         column = self.columns.get(name)
-        return Style(column and column.type, self.options, self.contract.timezone if self.contract else "UTC")
+        return Style(column.type if column else None, self.options, self.contract.timezone if self.contract else "UTC")

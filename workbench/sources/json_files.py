@@ -43,6 +43,8 @@ class JsonTable(RawTable):
             self.names = list(self.guide.columns)  # An empty list cannot show its columns.
         while True:
             self.names = list(dict.fromkeys(chain(self.names, *some)))
+            with self.file.reading(UnicodeError):
+                "".join(self.names).encode()  # JSON can spell half a character.
             yield _part(some)
             if not (some := list(islice(records, RECORDS))):
                 return

@@ -54,6 +54,11 @@ def open_source(
 
 
 def _open_frame(data: Any, guide: Guide) -> Source:
+    # First, as a Spark frame also offers an Arrow stream, which would pull all of it to the driver.
+    if any(kind.__module__.startswith("pyspark.") and kind.__name__ == "DataFrame" for kind in type(data).__mro__):
+        from workbench.sources.spark import SparkSource
+
+        return SparkSource(data, discreet=guide.discreet)
     if isinstance(data, pl.DataFrame):
         return MemorySource(Batch(data))
     if isinstance(data, pl.LazyFrame):

@@ -33,8 +33,9 @@ def open_pandas(frame: Any, guide: Guide) -> Source:
     for name, column in columns:
         guide.watch.tick()
         with reading(f"The column {name!r}", UnicodeError, RecursionError, discreet=guide.discreet):
-            if (typed := _typed(column)) is not None:
-                values.append(_as_declared(typed, guide.style(name).declared).alias(name))
+            declared = guide.style(name).declared
+            if (typed := _typed(_on_its_clock(column) if declared == "date" else column)) is not None:
+                values.append(_as_declared(typed, declared).alias(name))
                 continue
             reader, parsed, origin = _by_value(column, name, guide)
         values.append(parsed.values.alias(name))
@@ -51,6 +52,11 @@ def open_pandas(frame: Any, guide: Guide) -> Source:
 
 def _name(label: Any) -> str:
     return ".".join(str(part) for part in label if part != "") if isinstance(label, tuple) else str(label)
+
+
+def _on_its_clock(column: Any) -> Any:
+    """Midnight is midnight where the times were taken."""
+    return column.dt.tz_localize(None) if isinstance(column.dtype, pd.DatetimeTZDtype) else column
 
 
 def _typed(column: Any) -> pl.Series | None:

@@ -108,6 +108,8 @@ class SpooledSource(Source):
 
 def snapshot(source: Source, watch: Watch | None = None) -> Source:
     """The same batches, frozen: later changes to a file or a query do not reach them."""
+    if source.distributed:
+        return source.frozen(watch)
     if source.in_memory:
         return source
     if isinstance(source, SpooledSource):

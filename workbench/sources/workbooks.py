@@ -42,7 +42,7 @@ class SheetTable(HeadedTable):
         header = [cell.removesuffix(" 00:00:00") for cell in rows[index]]
         self.set_header(header, f"{where}, row {index + 1}", titles)
         self._cells = [
-            _cells(*(column[body].alias("") for column in views), guide.style(name).declared)
+            _cells(guide.style(name).declared, *(column[body].alias("") for column in views))
             for name, *views in zip(self.names, text, numbers, truths, lengths, strict=True)
         ]
         if len(header) > 1:
@@ -111,7 +111,7 @@ class SheetTable(HeadedTable):
         return self.without_blank_rows([self._cells])
 
 
-def _cells(text: pl.Series, numbers: pl.Series, truths: pl.Series, lengths: pl.Series, declared: str | None) -> Cells:
+def _cells(declared: str | None, text: pl.Series, numbers: pl.Series, truths: pl.Series, lengths: pl.Series) -> Cells:
     """Only numbers and Booleans can be loaded as Boolean, and only dates and times as a duration."""
     is_truth = (truths.is_not_null() & text.is_in(["true", "false"])).fill_null(False)
     is_number = truths.is_not_null() & ~is_truth

@@ -18,6 +18,7 @@ _DAYS_AND_CLOCK = re.compile(
     r"(?:(?P<days>-?\d{1,9}) days?,? ?)?(?:(?P<sign>[+-]?)(\d{1,9}):([0-5]\d)(?::([0-5]\d(?:\.\d{1,9})?))?)?", re.ASCII
 )
 _NANOSECONDS = "nanoseconds"
+_THOUSAND = pl.Series([1_000], dtype=pl.Int128)
 _WORDS = {"true": True, "false": False}
 _OTHER_WORDS = dict.fromkeys(("t", "yes", "y", "1"), True) | dict.fromkeys(("f", "no", "n", "0"), False)
 
@@ -60,14 +61,14 @@ class Durations(Survey):
         return by_distinct(self.rest, _duration, pl.Int128)
 
     def facts(self) -> Facts:
-        return Counter({_NANOSECONDS: count(self._nanoseconds % 1_000 != 0)})
+        return Counter({_NANOSECONDS: count(self._nanoseconds % _THOUSAND != 0)})
 
     @staticmethod
     def plan(evidence: Evidence) -> Plan:
         return Plan(pl.Duration("ns" if evidence.everywhere[_NANOSECONDS] else "us"))
 
     def parse_rest(self, plan: Plan) -> pl.Series:
-        lengths = self._nanoseconds if plan.dtype == pl.Duration("ns") else self._nanoseconds // 1_000
+        lengths = self._nanoseconds if plan.dtype == pl.Duration("ns") else self._nanoseconds // _THOUSAND
         return lengths.cast(pl.Int64, strict=False).cast(plan.dtype)
 
 

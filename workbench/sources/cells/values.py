@@ -142,7 +142,8 @@ class ValueColumn:
         records = [{str(key): each for key, each in value.items()} if value else {} for value in values]
         for name in dict.fromkeys(chain.from_iterable(records)):
             self._child(name)
-        fields, unparsed = [], {}
+        fields = []
+        unparsed: dict[ColumnPath, pl.Series] = {}
         for name, child in self._steps():
             parsed = child.read([record.get(name) for record in records], origin, part)
             fields.append(parsed.values.alias(name))
@@ -160,7 +161,8 @@ class ValueColumn:
         return _in_lists(parsed.values, lengths), unparsed
 
     def settle(self, origins: list[Origin]) -> None:
-        for reader in (*self._scalars.values(), *self._children.values()):
+        readers: list[TextColumn | ValueColumn] = [*self._scalars.values(), *self._children.values()]
+        for reader in readers:
             reader.settle(origins)
 
     def findings(self, origin: Origin) -> Iterator[tuple[ColumnPath, Plan]]:

@@ -87,7 +87,7 @@ def _layout(top: str, separator: str, line: int, position: int, guide: Guide) ->
 def _always_spaced(top: str, layout: Layout) -> bool:
     """Whether each separator in the header and below has a space after it, unless an empty cell follows."""
     separator = re.escape(layout.dialect.separator)
-    table = re.split(r"\r\n|\r|\n", top, maxsplit=layout.header.line - 1)[-1]
+    table = top[layout.header.start :]
     unquoted = re.sub(rf'(^|[\r\n]|{separator} ?)"(?:[^"]++|"")*+(?:"|\Z)', r"\1q", table)
     return len(layout.header.cells) > 1 and not re.search(rf"{separator}[^ \r\n{separator}]", unquoted)
 

@@ -18,15 +18,16 @@ class Record(NamedTuple):
     cells: Row
     line: int
     """Where it starts, counted from 1."""
+    start: int
     end: int
-    """The position in the text after it."""
+    """Its positions in the text."""
     next_line: int
 
 
 class BadQuote(Exception):
-    def __init__(self, line: int, position: int, *, unclosed: bool) -> None:
+    def __init__(self, line: int, *, unclosed: bool) -> None:
         super().__init__()
-        self.line, self.position, self.unclosed = line, position, unclosed
+        self.line, self.unclosed = line, unclosed
 
     def __str__(self) -> str:
         if self.unclosed:
@@ -52,7 +53,7 @@ class Dialect:
         return re.compile(rf'{_QUOTED}{padding}|(?!")([^{re.escape(self.separator)}\r\n]*)')
 
     def records(self, text: str, line: int = 1, position: int = 0) -> Iterator[Record]:
-        """Raises `BadQuote` with the position of the record that has it."""
+        """Raises `BadQuote`."""
         while position < len(text):
             found = _LINE.match(text, position)
             assert found is not None
@@ -61,7 +62,7 @@ class Dialect:
                 record = self._with_quotes(text, line, position)
             else:
                 cells = self._between.split(content) if self.spaced else content.split(self.separator)
-                record = Record(cells if content else [], line, found.end(), line + 1)
+                record = Record(cells if content else [], line, position, found.end(), line + 1)
             yield record
             position, line = record.end, record.next_line
 
@@ -70,14 +71,14 @@ class Dialect:
         while True:
             cell = self._cell.match(text, position)
             if cell is None:
-                raise BadQuote(line + line_breaks(text[start:position]), start, unclosed=True)
+                raise BadQuote(line + line_breaks(text[start:position]), unclosed=True)
             cells.append(cell[2] if cell[1] is None else cell[1].replace('""', '"'))
             if between := self._between.match(text, cell.end()):
                 position = between.end()
             elif end := _END.match(text, cell.end()):
-                return Record(cells, line, end.end(), line + line_breaks(text[start : cell.end()]) + 1)
+                return Record(cells, line, start, end.end(), line + line_breaks(text[start : cell.end()]) + 1)
             else:
-                raise BadQuote(line + line_breaks(text[start:position]), start, unclosed=False)
+                raise BadQuote(line + line_breaks(text[start:position]), unclosed=False)
 
     def records_despite_quotes(self, text: str, line: int = 1, position: int = 0) -> Iterator[Record]:
         """For looking at the top of a file, where a title may have any quotes. Such a line is split as it stands."""
@@ -89,7 +90,7 @@ class Dialect:
             except BadQuote:
                 found = _LINE.match(text, position)
                 assert found is not None
-                yield Record(found[1].split(self.separator), line, found.end(), line + 1)
+                yield Record(found[1].split(self.separator), line, position, found.end(), line + 1)
                 position, line = found.end(), line + 1
 
 

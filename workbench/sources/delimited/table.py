@@ -59,13 +59,8 @@ class TextTable(HeadedTable):
 
     def _check_header_quotes(self, top: str) -> None:
         """The search for the header lets bad quotes pass."""
-        start = 0
-        for record in self._dialect.records_despite_quotes(top):
-            if record.end >= self._header.end:
-                break
-            start = record.end
         try:
-            next(self._dialect.records(top, self._header.line, start))
+            next(self._dialect.records(top, self._header.line, self._header.start))
         except BadQuote as error:
             raise self.file.error(error.line, str(error)) from None
 

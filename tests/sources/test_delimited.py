@@ -1,0 +1,239 @@
+"""Separators, quotes, headers and blank rows."""
+
+import csv
+import gzip
+import io
+import random
+import zipfile
+
+import pytest
+
+import workbench as wb
+from tests.sources.helpers import contract_of, seen
+from workbench.sources.delimited import table
+from workbench.sources.delimited.plain import plain_block
+from workbench.sources.delimited.records import Dialect
+
+TABLE = {"x": [1, 2], "y": ["a", "b"]}
+TYPES = {"x": "integer", "y": "string"}
+
+
+@pytest.mark.usefixtures("either_size")
+@pytest.mark.parametrize("types", [None, TYPES], ids=["alone", "guided"])
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("x,y\n1,a\n2,b", ""),
+        ("x,y\r\n1,a\r2,b\n", ""),
+        ("x,y\n1,a\n2,b\n\x1a", "1 blank row"),
+        ("x|y\n1|a\n2|b\n", "a bar"),
+        ("\ufeffsep=:\r\nx:y\r\n1:a\r\n2:b\r\n", "':'"),
+        ("x, y\n1, a\n2, b\n", "space after each separator"),
+        ('"x"; "y"\n"1"; "a"\n"2"; "b"\n', "space after each separator"),
+        ('x,y\n\n1,a\n,\n  \n"",""\n,,,,\n2,b\n\n', "6 blank rows"),
+        ("\n\nx,y\n1,a\n2,b\n", ""),
+        ("Orders\nx,y\n1,a\n2,b\n", "1 row above"),
+        ("Orders,\nMarch,\n,\nx,y\n1,a\n2,b\n", "2 rows above"),
+        ("Orders, March, 2026\n\nx,y\n1,a\n2,b\n", "1 row above"),
+        ("Orders, March\n\nx;y\n1;a\n2;b\n", "1 row above"),
+        ('"Best" orders\nx,y\n1,a\n2,b\n', "1 row above"),
+        ("x,y,\n1,a,\n2,b,\n", "1 empty column"),
+        ("x,y,,\n1,a,,\n2,b,,\n", "2 empty columns"),
+        ("x,y\n1,a,\n2,b,\n", "1 empty column"),
+        ("x,y,\n1,a\n2,b\n", ""),
+        (" x,y \n1,a\n2,b\n", "case or spaces"),
+    ],
+    ids=repr,
+)
+def test_the_table_is_the_same_and_what_was_worked_out_is_noted(write, content, note, types):
+    found = seen(write("a.csv", content), types)
+    assert found.columns == TABLE
+    assert note in found.notes if note else not found.notes
+
+
+@pytest.mark.usefixtures("either_size")
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ('x,y\n"a\r\nb","c ""d"", e"\n5" nail,f"\n', {"x": ["a\r\nb", '5" nail'], "y": ['c "d", e', 'f"']}),
+        ("x,y\na, b\nc, d\n", {"x": ["a", "c"], "y": [" b", " d"]}),
+        ('x, y\na,  b\nc, "d, e"\nf,\n', {"x": ["a", "c", "f"], "y": [" b", "d, e", None]}),
+        ("x,y\nx^,a\n\ufeffb,c\n#d,\0\n", {"x": ["x^", "\ufeffb", "#d"], "y": ["a", "c", "\0"]}),
+        ("*,^a.*$\n1,NA\n2,3\n", {"*": [1, 2], "^a.*$": [None, 3]}),
+        (",x\n0,a\n1,b\n", {"column_1": [0, 1], "x": ["a", "b"]}),
+        ("column_2,\n1,2\n", {"column_2": [1], "column_2_": [2]}),
+        ("x,y\na;b,c\nd;e,f\n", {"x": ["a;b", "d;e"], "y": ["c", "f"]}),
+        ("x;y\n1,5;a\n2,5;b\n", {"x": [1.5, 2.5], "y": ["a", "b"]}),
+        ("Sales\n\ncity,2025,2026\nOslo,1,2\n", {"city": ["Oslo"], "2025": [1], "2026": [2]}),
+        ("x\n1\n\n\n\n\n\n\n\n\n\n2\n\n\n", {"x": [1, *[None] * 9, 2]}),
+        ('x\r\n\r\n1\r\n""\r\n', {"x": [None, 1, None]}),
+        ("x\n", {"x": []}),
+        ("x,y", {"x": [], "y": []}),
+    ],
+    ids=repr,
+)
+def test_cells_are_read_as_they_stand(write, content, columns):
+    assert seen(write("a.csv", content)).columns == columns
+
+
+@pytest.mark.usefixtures("either_size")
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('x,y\n1,a\n2,"b\n3,c\n', "line 3: a quote is opened and never closed"),
+        ('x,y\n1,"a\n2,"b"\n', "line 2: a quoted cell goes on"),
+        ('x,"y\n1,a\n', "line 1: a quote is opened"),
+        ('x,y\n"1\n\n",a\n2,b\n3,c,d\n', "line 6: the row has 3 cells"),
+        ("x,y\r\n1,a\r\n2\r\n3,c\r\n", "line 3: the row has 1 cell"),
+        ("x,y\r1,a\r2,b,\r3,c\r", "line 3: the row has 3 cells"),
+        ("x,y\n1,2,3\n4,5,6\n", "line 2: the row has 3 cells"),
+        ("x,y\na,b,c\n", "line 2: the row has 3 cells"),
+        ("x,y,z\na,b\nc,d\n", "line 2: the row has 2 cells"),
+        ("x,y\n1,a|b\n2,c|d,e\n", "line 3: the row has 3 cells"),
+        ("x\n1,5\n2,5\n", "line 2: the row has 2 cells.*read.separator"),
+        ("x,y\n1,a\nx,y\n2,b\n", "line 3: the header is repeated"),
+        ("\ufeffx,y\n1,a\n\ufeffx,y\n2,b\n", "line 3: the header is repeated"),
+        ("x, x\n1,2\n", "line 1: the header has 'x' more than once"),
+        ("a,b;c\n1,2;3\n", "line 1: the separator could be.*read.separator"),
+        (b"x,y\n1,a\n2,\xe9\n", "line 3: this is not utf-8 text; set read.encoding"),
+        ("x,y\n1,a\n".encode("utf-16-le"), "read.encoding"),
+        ("\ufeff", "is empty"),
+        ("\n \n", "is empty"),
+    ],
+    ids=repr,
+)
+def test_a_file_that_cannot_be_read_for_certain_is_refused_with_its_line(write, content, message):
+    with pytest.raises(wb.DataError, match=rf"a\.csv.*{message}"):
+        seen(write("a.csv", content))
+
+
+@pytest.mark.parametrize(
+    ("row", "last", "cause"),
+    [
+        ("1,a", b"2\n", "1 cell"),
+        ("1,a", b"2,b,c\n3\n", "3 cells"),
+        ('1,"a,b"', b"2\n", "1 cell"),
+        ("1,a", b"2,\xff\n", "encoding"),
+        ("1,a,", b"2,b,c\n", "3 cells"),
+        ("1,a,", b"2,b\n", "rows before it have 3"),
+    ],
+)
+def test_a_fault_far_down_is_found_with_its_line(write, monkeypatch, row, last, cause):
+    monkeypatch.setattr(table, "BLOCK_BYTES", 50_000)
+    with pytest.raises(wb.DataError, match=f"line 30002: .*{cause}"):
+        seen(write("a.csv", f"x,y\n{f'{row}{chr(10)}' * 30_000}".encode() + last))
+
+
+def test_an_unclosed_quote_does_not_fill_the_memory(write, monkeypatch, tiny_parts):
+    monkeypatch.setattr(table, "_LONGEST_RECORD", 100)
+    with pytest.raises(wb.DataError, match=r"line 2: the row is longer.*quote"):
+        seen(write("a.csv", 'x,y\n1,"a\n' + "2,b\n" * 100))
+
+
+def test_a_very_long_cell_is_read(write):
+    assert len(seen(write("a.csv", f'x,y\n1,"{"a" * 300_000}"\n')).columns["y"][0]) == 300_000
+
+
+def test_the_declared_names_find_the_header(write):
+    assert seen(write("a.csv", "Orders,March\nX, y \n1,a\n2,b\n"), TYPES).columns == TABLE
+    assert seen(write("b.csv", "x\na;b\nc;d\n"), {"x": None}).columns == {"x": ["a;b", "c;d"]}
+    assert seen(write("c.csv", "a,b,c\n1,x,2\n"), {"x": None, "y": None}).frame.columns == ["a", "b", "c"]
+
+
+def test_an_exact_header_wins_over_one_in_another_case(write):
+    assert seen(write("a.csv", "X,x\n1,2\n"), {"x": None}).columns == {"X": [1], "x": [2]}
+
+
+def test_the_options_pin_the_layout(write):
+    assert seen(write("a.csv", "a,b\n\nx,y\n1,a\n2,b\n"), header_row=3).columns == TABLE
+    assert seen(write("b.csv", "x\n1,5\n"), separator=";").columns == {"x": [1.5]}
+    assert seen(write("c.csv", "x\ty\n1\ta\n2\tb\n"), separator="tab").columns == TABLE
+    assert seen(write("d.csv", "X,y \n1,a\n"), TYPES, exact_headers=True).frame.columns == ["X", "y "]
+    with pytest.raises(wb.DataError, match=r"no header on line 9; correct read\.header_row"):
+        seen(write("e.csv", "x\n1\n"), header_row=9)
+
+
+@pytest.mark.usefixtures("either_size")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "cp1252"])
+def test_the_encoding_option_decodes(write, encoding):
+    path = write("a.csv", "é,y\r\nKöln,€\r\n".encode(encoding))
+    assert seen(path, encoding=encoding).columns == {"é": ["Köln"], "y": ["€"]}
+
+
+def test_a_wrong_given_encoding_is_named(write):
+    with pytest.raises(wb.DataError, match="line 2: this is not ascii text"):
+        seen(write("a.csv", "x\né\n"), encoding="ascii")
+
+
+def zipped(**members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+def test_archives_are_read_by_what_they_hold(write):
+    assert seen(write("a.zip", zipped(**{"d/a.csv": "x,y\n1,a\n2,b\n", "__MACOSX/._a.csv": "\0"}))).columns == TABLE
+    assert seen(write("a.gz", gzip.compress(b"x,y\n1,a\n2,b\n"))).columns == TABLE
+    assert seen(write("a.jsonl.gz", gzip.compress(b'{"x": 1}'))).columns == {"x": [1]}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv.gz", gzip.compress(b"x\n" + b"1\n" * 1_000)[:-10], "cannot be read"),
+        ("a.csv.gz", b"x\n1\n", "cannot be read"),
+        ("a.zip", zipped(**{"a.csv": "x\n1\n"})[:-10], "cannot be read"),
+        ("a.zip", zipped(**{"a.csv": "x\n", "b.csv": "x\n"}), "several data files"),
+        ("a.zip", zipped(**{"a.pdf": ""}), "no data file"),
+    ],
+    ids=range(5),
+)
+def test_a_broken_archive_is_refused(write, name, content, message):
+    with pytest.raises(wb.DataError, match=f"{name} .*{message}"):
+        seen(write(name, content))
+
+
+@pytest.mark.parametrize("content", ["x,y\nsecret,1,2\n3,4\n", 'x,y\n"secret,1\n', "secret,secret\n", b"x\nsecret\xff"])
+def test_a_refusal_quotes_no_masked_cell(write, content):
+    with pytest.raises(wb.DataError) as refusal:
+        contract_of({"x": {"tags": ["pii"]}}).check(write("a.csv", content))
+    assert "secret" not in str(refusal.value)
+
+
+PIECES = ["a", "é", "1", " ", ",", ",", ";", '"', '""', "\n", "\r\n", "\r", "\0", "\ufeff", "x^", "#"]
+
+
+def random_file(rng, width, dialect):
+    """Mostly well formed, so that the fast way is often taken, with some damage."""
+    lines = []
+    for _ in range(rng.randint(1, 4)):
+        cells = ["".join(rng.choices(PIECES[: rng.choice([4, 4, 99])], k=rng.randint(0, 3))) for _ in range(width)]
+        quoted = ['"' + cell.replace('"', '""') + '"' if rng.random() < 0.3 else cell for cell in cells]
+        lines.append((dialect.separator + " " * dialect.spaced).join(quoted) + rng.choice(["\n"] * 6 + ["\r\n", "\r"]))
+    return "".join(lines).encode()
+
+
+def test_the_fast_way_agrees_with_the_careful_way_wherever_it_is_taken():
+    rng, taken = random.Random(1), 0
+    for _ in range(4_000):
+        width, dialect = rng.randint(1, 3), Dialect(rng.choice(",;"), spaced=rng.random() < 0.2)
+        data = random_file(rng, width, dialect)
+        if (block := plain_block(data, dialect, width)) is None:
+            continue
+        taken += 1
+        records = list(dialect.records(data[: block.size].decode()))
+        rows = [[cell or None for cell in each.cells] if width > 1 else each.cells or [None] for each in records]
+        assert [list(row) for row in zip(*block.cells, strict=True)] == rows, data
+        assert block.lines == records[-1].next_line - 1, data
+    assert taken > 1_000
+
+
+def test_the_careful_way_reads_what_pythons_csv_module_writes():
+    rng = random.Random(2)
+    for _ in range(500):
+        rows = [["".join(rng.choices(PIECES, k=rng.randint(0, 4))) for _ in range(3)] for _ in range(3)]
+        text = io.StringIO()
+        csv.writer(text, quoting=rng.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL])).writerows(rows)
+        assert [record.cells for record in Dialect(",").records(text.getvalue())] == rows

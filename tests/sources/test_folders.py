@@ -1,0 +1,198 @@
+"""Paths, folders, globs, and Parquet and Arrow files."""
+
+import gzip
+import os
+from datetime import UTC, date, datetime
+
+import polars as pl
+import pyarrow as pa
+import pytest
+from pyarrow import feather, parquet
+
+import workbench as wb
+from tests.harness import on_x
+from tests.sources.helpers import seen
+from workbench.sources import collect, open_source
+
+
+@pytest.fixture
+def put(tmp_path):
+    def put(name, **columns):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        pl.DataFrame(columns).write_parquet(path)
+        return path
+
+    return put
+
+
+def as_stream(table, path):
+    with pa.ipc.new_stream(path, table.schema) as writer:
+        writer.write(table)
+
+
+@pytest.mark.parametrize("zone", ["UTC", "+05:30"])
+@pytest.mark.parametrize(
+    ("name", "save"),
+    [
+        ("a.parquet", parquet.write_table),
+        ("part-0", parquet.write_table),
+        ("a.feather", feather.write_feather),
+        ("a.arrow", as_stream),
+    ],
+)
+def test_typed_files_keep_their_types(tmp_path, name, save, zone):
+    save(pa.table({"*": pa.array([1], pa.int8()), "t": pa.array([0], pa.timestamp("us", zone))}), tmp_path / name)
+    found = seen(tmp_path / name)
+    assert found.columns == {"*": [1], "t": [datetime(1970, 1, 1, tzinfo=UTC)]}
+    assert found.frame.schema["*"] == pl.Int8
+    assert [batch.frame.shape for batch in open_source(tmp_path / name).batches(["t"])] == [(1, 1)]
+    assert [batch.frame.height for batch in open_source(tmp_path / name).batches([])] == [1]
+
+
+def test_a_packed_parquet_file_is_read(put, write):
+    assert seen(write("b.parquet.gz", gzip.compress(put("a.parquet", x=[1]).read_bytes()))).columns == {"x": [1]}
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.arrow"])
+@pytest.mark.parametrize("kept", [0, 9, -9])
+def test_a_truncated_file_is_named(tmp_path, write, name, kept):
+    frame = pl.DataFrame({"x": range(1_000)})
+    (frame.write_parquet if name == "a.parquet" else frame.write_ipc)(tmp_path / name)
+    with pytest.raises(wb.DataError, match=name):
+        seen(write(name, (tmp_path / name).read_bytes()[:kept]))
+
+
+def test_a_path_that_exists_is_never_a_glob(put, tmp_path):
+    put("g1.parquet", x=[1])
+    assert seen(put("g[1].parquet", x=[2])).columns == {"x": [2]}
+    put("d[1]/a.parquet", x=[3])
+    assert seen(tmp_path / "d[1]").columns == seen(tmp_path / "d[1]" / "*.parquet").columns == {"x": [3]}
+
+
+def test_a_folder_and_a_glob_are_one_table_in_order_of_name(put, write, tmp_path):
+    put("b.parquet", y=["b"], x=[2])
+    put("a.parquet", x=[1], y=[None])
+    put("_temporary/c.parquet", x=[9], y=["z"])
+    for name in ("_SUCCESS", ".a.parquet.crc", ".hidden/a.csv", "README.md"):
+        write(name, "")
+    for data in (tmp_path, tmp_path / "*", tmp_path / "**" / "*.parquet"):
+        assert seen(data).columns == {"x": [1, 2], "y": [None, "b"]}
+    assert seen(tmp_path).notes == "These files are left out: README.md."
+
+
+def test_a_data_file_that_looks_like_a_marker_is_noted_and_can_be_asked_for(put, tmp_path):
+    put("a.parquet", x=[1])
+    put("_b.parquet", x=[2])
+    assert "_b.parquet" in seen(tmp_path).notes
+    assert seen(tmp_path / "_*.parquet").columns == {"x": [2]}
+
+
+def test_partition_folders_give_columns(put, tmp_path):
+    put("day=2026-03-04/shop=007/a.parquet", x=[1, 2])
+    put("day=__HIVE_DEFAULT_PARTITION__/shop=a%2Fb/a.parquet", x=[3])
+    wanted = {"x": [1, 2, 3], "day": [date(2026, 3, 4)] * 2 + [None], "shop": ["007", "007", "a/b"]}
+    assert seen(tmp_path).columns == seen(tmp_path / "*" / "*" / "*.parquet").columns == wanted
+    assert seen(tmp_path, {"shop": "integer"}).unparsed == {"shop": ["a/b"]}
+    assert [batch.frame.shape for batch in open_source(tmp_path).batches(["shop"])] == [(3, 1)]
+
+
+def test_a_partition_is_not_guessed_at(put, tmp_path):
+    put("day=01-02-2026/a.parquet", x=[1])
+    assert "date_format" in seen(tmp_path).undecided["day"]
+
+
+def test_text_files_have_partitions_and_spellings_of_their_own(write, tmp_path):
+    write("n=1/a.csv", "x,day\n1.234,01/02/2026\n")
+    write("n=2/a.csv", "day;x\n31/03/2026;1.234\n;2,5\n")
+    wanted = {"x": [1.234, 1234, 2.5], "day": [date(2026, 2, 1), date(2026, 3, 31), None], "n": [1, 2, 2]}
+    assert seen(tmp_path).columns == wanted
+
+
+def test_a_column_that_is_undecided_in_one_file_is_text_in_all(write, tmp_path):
+    write("a.csv", "x;y\n1;a\n")
+    write("b.csv", "x;y\n1,234;a\n")
+    found = seen(tmp_path)
+    assert (found.columns["x"], list(found.undecided)) == (["1", "1,234"], ["x"])
+
+
+def test_the_notes_of_many_files_are_cut_short(write, tmp_path):
+    for index in range(25):
+        write(f"{index}.csv", "x;y\n1;a\n")
+    assert "5 more notes" in seen(tmp_path).notes
+
+
+@pytest.mark.parametrize("second", [{"x": ["1"]}, {"x": [1.5]}, {"x": [1], "y": [1]}, {"y": [1]}], ids=str)
+def test_parquet_files_that_disagree_are_both_named(put, tmp_path, second):
+    put("a.parquet", x=[1])
+    put("b.parquet", **second)
+    with pytest.raises(wb.DataError, match=r"disagree(?=.*a\.parquet)(?=.*b\.parquet)"):
+        open_source(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.csv": "x\n1\n", "b.csv": "x,y\n1,2\n"},
+        {"a.jsonl": '{"x": 1}', "b.jsonl": '{"x": "1"}'},
+        {"a.jsonl": '{"x": 1}', "b.jsonl": '{"x": 1, "y": 2}'},
+        {"a.csv": "x\n1\n", "b.jsonl": '{"x": 1}'},
+    ],
+    ids=str,
+)
+def test_other_files_that_disagree_are_both_named(write, tmp_path, files):
+    for name, content in files.items():
+        write(name, content)
+    with pytest.raises(wb.DataError, match="".join(f"(?=.*{name})" for name in files)):
+        open_source(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("order.csv", "does not exist; did you mean 'orders.csv'"),
+        ("no/such.csv", "does not exist"),
+        ("*.parquet", "matches no data file"),
+        ("empty", "holds no data file"),
+        ("notes.pdf", "of a kind that is not known"),
+        ("delta", "scan_delta"),
+        ("pipe.csv", "neither a file nor a folder"),
+        ("a\0.csv", "a\0.csv"),
+    ],
+)
+def test_a_path_that_names_no_table_is_explained(write, tmp_path, name, message):
+    for each in ("orders.csv", "notes.pdf", "empty/_SUCCESS", "delta/_delta_log/0.json"):
+        write(each, "x\n")
+    os.mkfifo(tmp_path / "pipe.csv")
+    with pytest.raises(wb.DataError, match=message):
+        open_source(tmp_path / name)
+
+
+def test_a_relative_path_outlasts_a_change_of_folder(put, tmp_path, monkeypatch):
+    put("in/a.parquet", x=[1])
+    monkeypatch.chdir(tmp_path / "in")
+    source = open_source("*.parquet")
+    monkeypatch.chdir(tmp_path)
+    assert collect(source).height == 1
+
+
+def test_the_modification_time_is_the_newest_files(put, tmp_path):
+    for name, moment in (("a.parquet", 2_000), ("b.parquet", 1_000)):
+        os.utime(put(name, x=[1]), (moment, moment))
+    assert open_source(tmp_path).modified_at == datetime.fromtimestamp(2_000, UTC)
+
+
+@pytest.mark.parametrize("change", ["rewrite", "remove", "add"])
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_failing_rows_are_refused_once_the_files_have_changed(tmp_path, kind, change):
+    def save(name, values):
+        getattr(pl.DataFrame({"x": values}), f"write_{kind}")(tmp_path / f"{name}.{kind}")
+
+    save("a", [1, 1])
+    report = wb.loads(on_x("{kind: unique}")).check(tmp_path)
+    if change == "remove":
+        (tmp_path / f"a.{kind}").unlink()
+    else:
+        save("a" if change == "rewrite" else "b", [1, 2, 3])
+    with pytest.raises(wb.DataError, match="has changed"):
+        report.failing_rows("x.unique")

@@ -1,0 +1,106 @@
+"""In JSON each value keeps its own type."""
+
+from datetime import date
+from decimal import Decimal
+
+import polars as pl
+import pytest
+
+import workbench as wb
+from tests.harness import expect, failed
+from tests.sources.helpers import contract_of, seen
+from workbench.sources import as_written, open_source
+
+pytestmark = pytest.mark.usefixtures("either_size")
+LINES = {"type": "list", "items": {"type": "struct", "fields": [{"name": "n", "type": "integer"}]}}
+
+
+@pytest.fixture
+def column(write):
+    def column(values, declared):
+        return seen(write("a.jsonl", "".join(f'{{"x": {value}}}\n' for value in values)), {"x": declared})
+
+    return column
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '[{"x": 1}, {"x": 2, "y": "é"}]',
+        '\ufeff[\n {\n  "x": 1\n },\n {"x": 2,\n"y": "é"}\n]\n',
+        '{"x": 1}\r\n\r\n{"y": "é", "x": 2}',
+    ],
+)
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_a_list_and_lines_are_the_same_table_with_late_keys(write, name, content):
+    assert seen(write(name, content)).columns == {"x": [1, 2], "y": [None, "é"]}
+
+
+@pytest.mark.parametrize(
+    ("declared", "cells", "values", "unparsed"),
+    [
+        (
+            "integer",
+            [1, 12.0, 1.9, "true", '"7"', "[1.5]", "null", "NaN"],
+            [1, 12] + [None] * 6,
+            ["1.9", "true", "7", "[1.5]"],
+        ),
+        ("number", [1, 1.234, '"NA"'], [1, 1.234, None], ["NA"]),
+        ("number", [0.5, 2**53 + 1], [0.5, 2**53 + 1], []),
+        ("string", ['"007"', '""', '"NA"', 7], ["007", "", "NA", None], ["7"]),
+        ("boolean", ["true", 1, '"yes"'], [True, None, None], ["1", "yes"]),
+        ("date", ['"2026-03-31"', '"NA"', 20260331], [date(2026, 3, 31), None, None], ["NA", "20260331"]),
+        ("decimal", ['"0.10"', "0.1234567890123456789"], [Decimal("0.1"), Decimal("0.1234567890123456789")], []),
+        ("struct", ["null", "{}", 5], [None, {}, None], ["5"]),
+        ("list", ["null", "[]", "[1]", '"a"'], [None, [], [1], None], ["a"]),
+        (None, ['"2026-03-31"'], ["2026-03-31"], []),
+        (None, [1, 2, "true", '"a"', "null"], ["1", "2", "true", "a", None], []),
+        (None, ["null", '{"a": 1}', '{"b": [0.5]}'], [None, {"a": 1, "b": None}, {"a": None, "b": [0.5]}], []),
+    ],
+)
+def test_a_value_of_another_type_is_a_violation(column, declared, cells, values, unparsed):
+    found = column(cells, declared)
+    assert (found.columns["x"], found.unparsed.get("x", [])) == (values, unparsed)
+
+
+def test_nested_values_of_another_type_are_counted_by_row_and_kept(write):
+    path = write("a.jsonl", '{"x": [{"n": 1}]}\n{"x": []}\n{}\n{"x": [{"n": "six"}, null, {"n": 1.5}, 7]}\n')
+    contract = contract_of({"x": LINES})
+    assert seen(path, {"x": LINES}).unparsed == {"x[].n": ["six", "1.5"], "x[]": ["7"]}
+    expect(contract, path, {"x[].n.column": failed(1), "x[].column": failed(1)})
+    last = list(open_source(path, contract).batches())[-1]
+    assert as_written(last)["x"][-1] == '[{"n": "six"}, null, {"n": "1.5"}, "7"]'
+
+
+def test_fields_guide_a_column_that_has_no_type(column):
+    found = column(['{"d": "01/02/2026"}', 5], {"fields": [{"name": "d", "type": "date"}]})
+    assert "date_format" in found.undecided["x.d"]
+    assert found.unparsed == {"x": ["5"]}
+
+
+def test_an_empty_list_is_zero_rows_of_the_declared_columns(write):
+    assert seen(write("a.json", "[ ]"), {"x": "integer"}).frame.schema == {"x": pl.Int64}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ('{"x": 1}\n{"x": ', "line 2: .*cut short"),
+        ('{"x": 1}\n{"x": 2}\n{"x" 3}\n', "line 3: this is not valid JSON"),
+        ('[{"x": 1}\n', "closing ] is missing"),
+        ('[{"x": 1}]\n[]', "line 2: .*more follows"),
+        ('{"x": 1}\n5\n', "line 2: a row must be an object"),
+        ('{"x": 1, "x": 2}', "the key 'x' more than once"),
+        ('{"x": ' + "[" * 100_000, "nested too deeply"),
+        ('{"x": ' + "[" * 600 + "]" * 600 + "}", "cannot be read"),
+        ('{"x": "\\ud800"}', "cannot be read"),
+        ('{"\\ud800": 1}', "cannot be read"),
+        (b'{"x": 1}\n{"x": "\xe9"}', "line 2: .*read.encoding"),
+        ('{"x": 1}'.encode("utf-16-le"), "read.encoding"),
+    ],
+    ids=lambda each: repr(each)[:30],
+)
+def test_broken_json_is_refused_with_its_line(write, content, message):
+    with pytest.raises(wb.DataError, match=rf"a\.json.*{message}"):
+        seen(write("a.json", content))

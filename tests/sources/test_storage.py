@@ -1,0 +1,135 @@
+"""URLs, against an S3-compatible server that the tests start on this machine."""
+
+import gzip
+import http.client
+import io
+import socket
+import traceback
+
+import polars as pl
+import pytest
+from moto.server import ThreadedMotoServer
+
+import workbench as wb
+from tests.harness import expect, failed, on_x
+from workbench.sources import StorageError, collect, open_source
+
+SECRET = "dummy-secret-key"
+
+
+def options_for(port):
+    """Everything is given, so that nothing is looked for elsewhere."""
+    return {
+        "aws_access_key_id": "dummy-key-id",
+        "aws_secret_access_key": SECRET,
+        "aws_region": "us-east-1",
+        "aws_endpoint_url": f"http://127.0.0.1:{port}",
+        "aws_allow_http": "true",
+        "max_retries": 0,
+    }
+
+
+def content_of(write, **columns):
+    content = io.BytesIO()
+    write(pl.DataFrame(columns), content)
+    return content.getvalue()
+
+
+@pytest.fixture(scope="module")
+def store():
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    port = server.get_host_and_port()[1]
+    objects = {
+        "": b"",
+        "/a.parquet": content_of(pl.DataFrame.write_parquet, x=[1, 1, 2]),
+        "/a.arrow": content_of(pl.DataFrame.write_ipc, x=[1, 1, 2]),
+        "/a.csv": b"Orders\r\nx;y\r\n1;a\r\n\r\n1;b\r\n2;c\r\n",
+        "/a.csv.gz": gzip.compress(b"x\n1\n1\n2\n"),
+        "/a.jsonl": b'{"x": 1}\n{"x": 1}\n{"x": 2}',
+        "/parts/n=1/a.parquet": content_of(pl.DataFrame.write_parquet, x=[1]),
+        "/parts/n=2/a.parquet": content_of(pl.DataFrame.write_parquet, x=[1, 2]),
+        "/parts/_SUCCESS": b"",
+        "/texts/a.csv": b"x\n1\n",
+        "/texts/b.csv": b"x\n1\n2\n",
+        "/texts/_c.csv": b"x\n9\n",
+        "/breaks.csv": b'x,y\r\n"a\r\nb","c\nd"\r\n',
+        "/ragged.csv": b"x,y\n1,a\n2\n3,c\n",
+        "/latin.csv": b"x\n\xe9\n",
+        "/empty.csv": b"",
+        "/cut.parquet": b"PAR1 and nothing more",
+    }
+    for key, content in objects.items():
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        connection.request("PUT", f"/bucket{key}", content, {"Content-Type": "application/octet-stream"})
+        assert connection.getresponse().status == 200
+        connection.close()
+    yield options_for(port)
+    server.stop()
+    server._server.server_close()
+
+
+@pytest.mark.parametrize(
+    "key", ["a.parquet", "a.arrow", "a.csv", "a.csv.gz", "a.jsonl", "parts/", "parts/*/*.parquet", "texts/*.csv"]
+)
+def test_an_object_gets_the_verdict_of_the_file(store, key):
+    wanted = {"x.unique": failed(2), "rows": 3}
+    expect(on_x("{kind: unique}", type="integer"), f"s3://bucket/{key}", wanted, storage_options=store)
+
+
+def test_a_prefix_keeps_its_partition_columns(store):
+    assert wb.read("s3://bucket/parts/", storage_options=store)["n"].to_list() == [1, 2, 2]
+
+
+def test_line_breaks_in_cells_arrive_unchanged(store):
+    assert wb.read("s3://bucket/breaks.csv", storage_options=store).rows() == [("a\r\nb", "c\nd")]
+
+
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [
+        ("ragged.csv", "line 3"),
+        ("latin.csv", "read.encoding"),
+        ("empty.csv", "empty"),
+        ("cut.parquet", "cannot be read"),
+        ("none.parquet", "does not exist"),
+        ("none.csv", "does not exist"),
+        ("none/", "does not exist"),
+        ("a.xlsx", "download it first"),
+    ],
+)
+def test_bad_data_in_a_store_is_not_the_stores_failure(store, key, message):
+    with pytest.raises(wb.DataError, match=f"s3://bucket/{key}.*{message}") as refusal:
+        collect(open_source(f"s3://bucket/{key}", storage_options=store))
+    assert not isinstance(refusal.value, StorageError)
+
+
+def test_another_encoding_needs_a_download(store):
+    with pytest.raises(wb.DataError, match="download the file"):
+        wb.read("s3://bucket/latin.csv", storage_options=store, encoding="cp1252")
+
+
+@pytest.fixture
+def closed_port():
+    with socket.socket() as held:  # Bound, so that it is ours, but not listening.
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.mark.parametrize("key", ["a.parquet", "a.csv", "parts/"])
+def test_a_store_that_does_not_answer_is_a_storage_error(closed_port, key):
+    with pytest.raises(StorageError, match="does not answer") as refusal:
+        open_source(f"s3://bucket/{key}", storage_options=options_for(closed_port))
+    assert SECRET not in "".join(traceback.format_exception(refusal.value))
+
+
+def test_secrets_in_a_url_appear_in_no_message(closed_port):
+    url = f"http://me:{SECRET}@127.0.0.1:{closed_port}/a.parquet?signature={SECRET}"
+    with pytest.raises(StorageError) as refusal:
+        open_source(url, storage_options={"max_retries": 0})
+    assert SECRET not in "".join(traceback.format_exception(refusal.value))
+
+
+def test_a_contract_cannot_name_a_url():
+    with pytest.raises(wb.ContractError, match="storage_options"):
+        wb.loads("name: t\nread: {storage_options: {aws_region: x}}")

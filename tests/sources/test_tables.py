@@ -1,0 +1,158 @@
+"""Whole tables: `read`, snapshots, and rows for people."""
+
+import csv
+import gc
+import io
+import tempfile
+import threading
+from datetime import UTC, datetime, time, timedelta
+from decimal import Decimal
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import workbench as wb
+from tests.sources.helpers import contract_of, seen
+from workbench.errors import Cancelled
+from workbench.sources import Watch, as_written, collect, csv_for_people, open_source, opening, snapshot
+
+
+def test_read_gives_the_frame_that_a_check_sees(write):
+    path = write("a.csv", "x;y\n007;1,5\n".encode("utf-16"))
+    assert wb.read(path, encoding="utf-16").rows() == [("007", 1.5)]
+    assert wb.read(path, contract_of({"x": "integer"}, read={"encoding": "utf-16"})).rows() == [(7, 1.5)]
+
+
+def test_keywords_override_the_contracts_keys(write):
+    contract = contract_of({"x": "number"}, read={"decimal": ",", "separator": ";"})
+    assert wb.read(write("a.csv", "x\n1,234\n"), contract, decimal=".").item() == 1234
+
+
+def test_an_unknown_key_is_refused_with_a_suggestion(write):
+    with pytest.raises(wb.WorkbenchError, match="did you mean 'separator'"):
+        wb.read(write("a.csv", "x\n"), seperator=";")
+
+
+def test_read_never_loses_a_cell(write):
+    path = write("a.csv", "x,y\nsix,01/02/2026\nsix,\n1.9,\n")
+    with pytest.raises(wb.DataError) as refusal:
+        wb.read(path, contract_of({"x": "integer"}))
+    for part in ("a.csv: x: 3 cells are not a whole number; found six ×2, 1.9 ×1", "read.missing", "read.date_format"):
+        assert part in str(refusal.value)
+
+
+def test_read_shows_no_masked_cell(write):
+    with pytest.raises(wb.DataError, match="1 cell is not a date") as refusal:
+        wb.read(write("a.csv", "x\nsecret\n"), contract_of({"x": {"type": "date", "tags": ["pii"]}}))
+    assert "secret" not in str(refusal.value)
+
+
+def test_the_keys_given_to_read_stay_with_that_frame_and_end_with_it(write):
+    frame = wb.read(write("a.csv", "x\n1,5\n"), separator=";")
+    assert open_source(frame).read_options.given() == {"separator": ";"}
+    assert open_source(frame.clone()).read_options.given() == {}
+    key = id(frame)
+    del frame
+    gc.collect()
+    assert key not in opening._read_with
+
+
+def test_collect_stops_at_its_limit(tiny_parts):
+    assert collect(open_source(pl.LazyFrame({"x": range(9)})), limit=3)["x"].to_list() == [0, 1, 2]
+    assert collect(open_source(pl.DataFrame(schema={"x": pl.Int8}))).schema == {"x": pl.Int8}
+
+
+def test_rows_as_written_hold_the_cells_that_did_not_parse(write):
+    source = open_source(write("a.csv", "^a.*$,y\n1,2\nsix,3\n,4\n"), contract_of({"^a.*$": "integer"}))
+    assert as_written(next(source.batches())).rows() == [("1", 2), ("six", 3), (None, 4)]
+    assert as_written(next(source.batches(["y"]))).rows() == [(2,), (3,), (4,)]
+
+
+@pytest.mark.usefixtures("either_size")
+def test_a_snapshot_outlasts_its_file(write):
+    path = write("a.csv", "x;y\n1;1,234\nsix;\n")
+    source = open_source(path, contract_of({"x": "integer"}))
+    before, frozen = seen(source), snapshot(source)
+    path.unlink()
+    assert seen(frozen)[1:] == before[1:]
+    assert (seen(frozen).columns, frozen.modified_at) == (before.columns, source.modified_at)
+    with pytest.raises(wb.DataError, match="has changed"):
+        collect(source)
+
+
+def test_a_snapshot_runs_a_query_once_and_keeps_every_type(tiny_parts):
+    frame = pl.DataFrame(
+        {
+            "": pl.Series(["a", "b", None], dtype=pl.Enum(["b", "a"])),
+            "*": pl.Series(["a", "b", None], dtype=pl.Categorical),
+            "wide": pl.Series([2**100, 1, None], dtype=pl.Int128),
+            "nested": [[{"a": Decimal("0.1")}], [], None],
+            "null": [None] * 3,
+            "nan": [float("nan"), 1.0, None],
+            "zoned": pl.Series([1, 2, None]).cast(pl.Datetime("ns", "Europe/Rome")),
+        }
+    )
+    runs = []
+    frozen = snapshot(open_source(frame.lazy().map_batches(lambda each: runs.append(1) or each)))
+    for _ in range(2):
+        again = collect(frozen)
+        assert again.schema == frame.schema
+        assert_frame_equal(*(pl.DataFrame(dict(zip("abcdefg", each, strict=True))) for each in (again, frame)))
+    assert len(runs) == 1
+
+
+def test_a_frame_needs_no_snapshot():
+    source = open_source(pl.DataFrame({"x": [1]}))
+    assert snapshot(source) is source
+
+
+def test_reading_can_be_cancelled_and_leaves_no_file(write, tmp_path, monkeypatch, tiny_parts):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    cancel, progress = threading.Event(), []
+
+    def stop_soon(done, total):
+        progress.append(done)
+        if done >= 10:
+            cancel.set()
+
+    with pytest.raises(Cancelled):
+        open_source(write("a.csv", "x,y\n" + "1,a\n" * 100), watch=Watch(cancel=cancel, progress=stop_soon))
+    assert 10 <= progress[-1] < 20
+    assert not list(scratch.iterdir())
+
+
+def test_a_temporary_folder_that_cannot_be_used_is_explained(write, tmp_path, monkeypatch, tiny_parts):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+    with pytest.raises(wb.DataError, match="TMPDIR"):
+        open_source(write("a.csv", "x\n1\n"))
+
+
+def rows_for_people(frame):
+    return list(csv.reader(io.StringIO(csv_for_people(frame).decode("utf-8-sig"), newline="")))
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\rx", "＝1"])
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
+def test_text_for_people_never_starts_a_formula(text, dtype):
+    assert rows_for_people(pl.DataFrame({text: pl.Series([text], dtype=dtype)})) == [[f"'{text}"]] * 2
+
+
+def test_no_formula_hides_behind_another_list_separator():
+    assert rows_for_people(pl.DataFrame({"x": ["a;=1"]}))[1] == ["a;'=1"]
+
+
+def test_other_values_for_people_are_plain_text():
+    cells = {
+        -1: "-1",
+        "a-b": "a-b",
+        b"\x01": "01",
+        timedelta(hours=1): "PT1H",
+        time(1, 2, 3, 500_000): "01:02:03.500",
+        datetime(2026, 3, 4, tzinfo=UTC): "2026-03-04 00:00:00+00:00",
+    }
+    frame = pl.DataFrame({str(at): [value] for at, value in enumerate(cells)} | {"nested": [{"a": [b"\x01"], "é": 1}]})
+    frame = frame.hstack([pl.Series("object", [range(2)], dtype=pl.Object)])
+    assert rows_for_people(frame)[1] == [*cells.values(), '{"a": ["01"], "é": 1}', "range(0, 2)"]
+    assert csv_for_people(pl.DataFrame()) == b""

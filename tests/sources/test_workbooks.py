@@ -1,0 +1,101 @@
+"""A workbook's cells are read as they stand."""
+
+from datetime import date, datetime, time, timedelta
+
+import pytest
+import xlsxwriter
+
+import workbench as wb
+from tests.sources.helpers import seen
+
+FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm", time: "hh:mm:ss", timedelta: "[h]:mm:ss"}
+
+
+@pytest.fixture
+def book(tmp_path):
+    def book(rows=None, *, at=(0, 0), **sheets):
+        with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
+            for name, table in (sheets or {"Data": rows}).items():
+                sheet = workbook.add_worksheet(name)
+                for row, cells in enumerate(table, at[0]):
+                    for column, cell in enumerate(cells, at[1]):
+                        style = workbook.add_format({"num_format": FORMATS.get(type(cell), "General")})
+                        error = (cell,) if str(cell).startswith("#") else ()
+                        sheet.write(row, column, "=1/0" if error else cell, style, *error)
+        return tmp_path / "a.xlsx"
+
+    return book
+
+
+@pytest.mark.parametrize(
+    ("declared", "cells", "values", "unparsed"),
+    [
+        ("number", [0.1234567890123, 1e-12, 1.234, "2,5", "NA"], [0.1234567890123, 1e-12, 1.234, 2.5, None], []),
+        ("number", [1, "#DIV/0!", "#VALUE!", "#N/A", True], [1, *[None] * 4], ["#DIV/0!", "#VALUE!", "TRUE"]),
+        ("integer", [1, "2", 1.9], [1, 2, None], ["1.9"]),
+        (
+            "string",
+            ["007", 7, 1.5, " a ", "NULL", date(2026, 3, 4)],
+            ["007", "7", "1.5", " a ", "NULL", "2026-03-04"],
+            [],
+        ),
+        ("boolean", [True, "no", 1], [True, False, True], []),
+        (
+            "date",
+            [datetime(2026, 3, 4), "31/03/2026", datetime(2026, 3, 4, 1)],
+            [date(2026, 3, 4), date(2026, 3, 31), None],
+            ["2026-03-04 01:00:00"],
+        ),
+        (
+            "datetime",
+            [datetime(2026, 3, 4), datetime(2026, 3, 4, 1, 2, 3)],
+            [datetime(2026, 3, 4), datetime(2026, 3, 4, 1, 2, 3)],
+            [],
+        ),
+        ("time", [time(1, 2, 3), time(0)], [time(1, 2, 3), time(0)], []),
+        ("duration", [timedelta(hours=36)], [timedelta(hours=36)], []),
+        (None, [date(2026, 3, 4), None, date(2026, 3, 5)], [date(2026, 3, 4), None, date(2026, 3, 5)], []),
+        (None, [1, "007"], ["1", "007"], []),
+        (None, [0.5, 2], [0.5, 2], []),
+    ],
+)
+def test_cells_parse_to_the_declared_type(book, declared, cells, values, unparsed):
+    found = seen(book([["x"], *([cell] for cell in cells)]), {"x": declared})
+    assert (found.columns["x"], found.unparsed.get("x", [])) == (values, unparsed)
+
+
+def test_titles_margins_and_blank_rows_are_left_out(book):
+    path = book([["Orders"], [], ["X", "y", 2026], [1, "a", 5], [], ["#REF!", "b", 6]], at=(2, 1))
+    found = seen(path, {"x": "integer"})
+    assert found.columns == {"x": [1, None], "y": ["a", "b"], "2026": [5, 6]}
+    assert found.unparsed == {"x": ["#REF!"]}
+    assert "1 row above" in found.notes
+    assert "1 blank row" in found.notes
+    assert seen(path).frame.columns == seen(path, header_row=5).frame.columns == ["X", "y", "2026"]
+
+
+def test_the_sheet_is_the_one_named_else_the_one_with_the_declared_names(book):
+    path = book(Blank=[], Notes=[["about"], ["this"]], Orders=[["x"], [1]])
+    assert seen(path, sheet="Orders").columns == seen(path, {"x": None}).columns == {"x": [1]}
+    assert "'Notes' is read" in seen(path).notes
+    with pytest.raises(wb.DataError, match="did you mean 'Orders'"):
+        seen(path, sheet="order")
+
+
+@pytest.mark.parametrize(
+    ("rows", "read", "message"),
+    [
+        ([], {}, "is empty"),
+        ([["x", "x"], [1, 2]], {}, "row 1: the header has 'x' more than once"),
+        ([["x", "y"], [1, 2], ["x", "y"]], {}, "row 3: the header is repeated"),
+        ([["x"]], {"header_row": 4}, "read.header_row"),
+    ],
+)
+def test_a_sheet_without_one_clear_header_is_refused(book, rows, read, message):
+    with pytest.raises(wb.DataError, match=rf"a\.xlsx.*{message}"):
+        seen(book(rows), **read)
+
+
+def test_a_truncated_workbook_is_refused(book, write):
+    with pytest.raises(wb.DataError, match=r"b\.xlsx cannot be read"):
+        seen(write("b.xlsx", book([["x"]]).read_bytes()[:-100]))
