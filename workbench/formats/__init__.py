@@ -1,14 +1,171 @@
-"""Contracts to and from files: our own YAML, and other formats."""
+"""Contracts to and from files: our own YAML, and other formats, each imported when it is first needed."""
 
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
+from workbench.errors import ContractError, WorkbenchError
 from workbench.formats import native
-from workbench.formats.documents import parse_document
+from workbench.formats.base import Exported, Imported, Recipients, Request
+from workbench.formats.documents import MOST_BYTES, parse_document, read_text
 from workbench.rules import ContractModel
+from workbench.words import cut, did_you_mean
+
+__all__ = [
+    "EXPORTS", "READABLE", "ExportFormat", "Exported", "Imported", "Recipients", "export", "exported",
+    "imported", "is_contract_file", "parse",
+]  # fmt: skip
+
+READABLE = {
+    "native": "our own YAML",
+    "odcs": "ODCS 3",
+    "tabularia": "Tabularia",
+    "odibi": "Odibi",
+    "rebase": "Rebase",
+    "holonomy": "Holonomy",
+    "avro": "Avro",
+    "protobuf": "Protobuf",
+    "jsonschema": "JSON Schema",
+}
+"""Titles by format. Each but the first is a module here with `read(document, request) -> Imported`."""
+
+
+@dataclass(frozen=True)
+class ExportFormat:
+    """Its module has `write(contract, **options) -> (text, notes)`."""
+
+    title: str
+    suffix: str
+    versions: tuple[str, ...] = ()
+    """The first is the default."""
+    options: tuple[str, ...] = ()
+
+    def file_name(self, contract_name: str) -> str:
+        return (re.sub(r"[^\w.-]+", "_", contract_name).lstrip(".")[:100] or "contract") + self.suffix
+
+
+EXPORTS = {
+    "odcs": ExportFormat("ODCS", ".odcs.yaml", ("3.0.2", "3.1.0", "3.2.0"), ("version",)),
+    "avro": ExportFormat("Avro", ".avsc"),
+    "protobuf": ExportFormat("Protobuf", ".proto", options=("previous",)),
+    "jsonschema": ExportFormat("JSON Schema", ".schema.json"),
+}
+
+_PROTO = re.compile(
+    r"""(?:\s|//[^\n]*+|/\*.*?\*/)*+(?:(?:syntax|edition)\s*=|package [\w.]+;|message \w+\s*\{)""", re.S
+)
+_OUR_KEYS = frozenset(ContractModel.model_fields)
+_HOLONOMY_KEYS = frozenset({"required", "regex", "allowed_values", "range"})
 
 
 def parse(
     text: str, *, origin: Path | None = None, object: str | None = None, name: str | None = None
 ) -> ContractModel:
     """A contract from text. `origin` is its file, for messages; `name` is used where the text has none."""
-    return native.build(parse_document(text, origin), origin, name=name)
+    return imported(text, origin=origin, object=object, name=name).contract
+
+
+def imported(text: str, *, origin: Path | None = None, object: str | None = None, name: str | None = None) -> Imported:
+    """`parse`, with the format that was recognised and the import's notes."""
+    request = Request(origin, object, name)
+    if _PROTO.match(text.removeprefix("\ufeff")) or (origin is not None and origin.suffix == ".proto"):
+        document, format = text.removeprefix("\ufeff"), "protobuf"
+    else:
+        document = parse_document(text, origin)
+        format = _recognise(document) or ""
+    if not format:
+        raise request.refusal(
+            "this is no contract of a known format. Ours is written as keys and values, starting with name: orders; "
+            f"the others are {', '.join(list(READABLE.values())[1:])}"
+        )
+    if format == "native":
+        return Imported(native.build(document, origin, name=name), format)
+    if format != "odcs" and (repeated := getattr(document, "repeated", None)):
+        raise ContractError(
+            *(str(request.refusal(f"the key {cut(k)!r} is repeated; keep one", n)) for k, n in repeated)
+        )
+    found: Imported = import_module(f"{__name__}.{format}").read(document, request)
+    return found
+
+
+def _recognise(document: Any) -> str | None:
+    if isinstance(document, list):  # Several Avro types in one file.
+        return "avro" if any(isinstance(e, Mapping) and e.get("type") == "record" for e in document) else None
+    if not isinstance(document, Mapping):
+        return None
+    keys = document.keys()
+    if document.get("kind") == "DataContract" or ("apiVersion" in keys and keys & {"schema", "status", "id"}):
+        return None if "spec" in keys else "odcs"
+    if str(document.get("$schema")).startswith("rebase/") or "x-rebase" in keys:
+        return "rebase"
+    if document.get("type") == "record":
+        return "avro"
+    if keys & {"contracts", "nodes", "pipelines"} and "table" not in keys:
+        return "odibi"
+    if not keys & {"columns", "table", "format"}:
+        if keys & {"properties", "$defs", "definitions", "allOf"} or "json-schema.org" in str(document.get("$schema")):
+            return "jsonschema"
+        if isinstance(document.get("document"), Mapping) or ("rules" in keys and _names_columns(document)):
+            return "tabularia"
+    if _is_holonomy(document):
+        return "holonomy"
+    # A name or a description alone is in any file; beside keys that we do not have, it is no sign of ours.
+    strangers = [key for key in keys - _OUR_KEYS if not did_you_mean(key, _OUR_KEYS) and key != "rules"]
+    is_ours = keys & {"columns", "table", "format"} or len(strangers) <= len(keys & _OUR_KEYS)
+    return "native" if is_ours else None
+
+
+def _names_columns(document: Mapping[str, Any]) -> bool:
+    """Tabularia's rules name their columns. Without that, `name` and `rules` are our file with a wrong key."""
+    rules = document["rules"] if isinstance(document["rules"], list) else []
+    own = {"column", "columns", "max_age_hours"}
+    return "name" not in document or any(isinstance(rule, Mapping) and own & rule.keys() for rule in rules)
+
+
+def _is_holonomy(document: Mapping[str, Any]) -> bool:
+    """It looks much like ours, so a file with `required` by mistake must still get our message."""
+    columns = document.get("columns")
+    if not isinstance(columns, list) or "version" not in document or document.keys() & {"format", "table"}:
+        return False
+    keys = {key for column in columns if isinstance(column, Mapping) for key in column}
+    if keys & {"rules", "optional"}:
+        return False
+    return bool(keys & _HOLONOMY_KEYS) or (not str(document["version"]).isdigit() and "." in str(document["version"]))
+
+
+def is_contract_file(path: str) -> bool:
+    """Whether a path is a contract's and not data's. A `.json` file may be either, so it is looked into."""
+    file = Path(path)
+    if file.suffix.lower() != ".json":
+        return file.suffix.lower() in (".yaml", ".yml", ".avsc", ".proto")
+    try:
+        return _recognise(parse_document(read_text(file))) is not None
+    except ContractError:
+        return not file.is_file() or file.stat().st_size <= MOST_BYTES
+
+
+def export(contract: ContractModel, format: str = "odcs", **options: Any) -> str:
+    return exported(contract, format, **options).text
+
+
+def exported(
+    contract: ContractModel, format: str = "odcs", *, replacing: Path | None = None, **options: Any
+) -> Exported:
+    """`export`, with the file's name and what was approximated. `replacing` is the file that it will be written to."""
+    if format not in EXPORTS:
+        raise WorkbenchError(f"{format!r} is no format to export to; use {', '.join(EXPORTS)}.")
+    target = EXPORTS[format]
+    options = {name: value for name, value in options.items() if value is not None}
+    if unknown := sorted(options.keys() - target.options):
+        raise WorkbenchError(f"{format} has no option {unknown[0]}; it takes {', '.join(target.options) or 'none'}.")
+    if "previous" in target.options and replacing is not None and replacing.is_file():
+        options.setdefault("previous", replacing)
+    if "version" in options:
+        options["version"] = str(options["version"]).removeprefix("v")
+        if options["version"] not in target.versions:
+            raise WorkbenchError(f"{target.title} {options['version']} is not known; use {', '.join(target.versions)}.")
+    text, notes = import_module(f"{__name__}.{format}").write(contract, **options)
+    return Exported(text, target.file_name(contract.name), tuple(dict.fromkeys(notes)))

@@ -1,0 +1,379 @@
+"""What changed between two contracts, and whom each change breaks.
+
+A looser contract breaks consumers, who may now get data that they were promised never to see. A tighter one breaks
+producers, whose data may no longer pass.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import polars as pl
+
+from workbench.contract import Contract, load
+from workbench.errors import Unevaluable, WorkbenchError
+from workbench.formats import is_contract_file, schemas
+from workbench.rules import Column, ContractModel, Entry, Rule, Shift
+from workbench.rules.base import LABEL_FIELDS
+from workbench.rules.describing import qualifiers, reads_masked
+from workbench.rules.fields import share_text
+from workbench.rules.shapes import SchemaRule
+from workbench.rules.sql import Condition
+from workbench.types import EXACT_TYPES, ColumnPath, TypeName, families_of, path_text
+from workbench.words import MASK, cut, listing, plural, visible
+
+Action = Literal["added", "removed", "changed"]
+REQUIREMENTS = {"forward": Shift.LOOSER, "backward": Shift.TIGHTER, "full": Shift.BOTH}
+_POLICIES = ("warn", "quarantine", "refuse")  # From lenient to strict.
+_NEVER_QUOTED = ("description", "metadata")  # They are long, and may name masked values.
+_NEEDS_ROWS = ("nothing_to_measure", "unknown_update")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One difference. `column` and `rule` say where it is, and `field` what changed there."""
+
+    action: Action
+    column: str | None
+    rule: str | None
+    field: str | None
+    message: str
+    breaks_consumers: bool
+    breaks_producers: bool
+
+    @property
+    def breaks(self) -> str:
+        """`consumers`, `producers`, `consumers and producers`, or nothing."""
+        return _whom(self.breaks_consumers, self.breaks_producers)
+
+    def __str__(self) -> str:
+        return self.message + (f" (breaks {self.breaks})" if self.breaks else "")
+
+
+@dataclass(frozen=True, repr=False)
+class Diff:
+    """The changes from one contract to another. It is false when there are none."""
+
+    changes: tuple[Change, ...]
+
+    @property
+    def breaks_consumers(self) -> bool:
+        return any(change.breaks_consumers for change in self.changes)
+
+    @property
+    def breaks_producers(self) -> bool:
+        return any(change.breaks_producers for change in self.changes)
+
+    @property
+    def summary(self) -> str:
+        """`3 changes; breaks consumers`."""
+        whom = _whom(self.breaks_consumers, self.breaks_producers) or "nobody"
+        return f"{plural(len(self.changes), 'change')}; breaks {whom}" if self.changes else "No changes"
+
+    def meets(self, requirement: str) -> bool:
+        """`forward`: consumers do not break. `backward`: producers do not. `full`: neither do."""
+        if requirement not in REQUIREMENTS:
+            raise WorkbenchError(f"{requirement!r} is no requirement; use {', '.join(REQUIREMENTS)}.")
+        return not REQUIREMENTS[requirement] & _shift(looser=self.breaks_consumers, tighter=self.breaks_producers)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": 1,
+            "breaks_consumers": self.breaks_consumers,
+            "breaks_producers": self.breaks_producers,
+            "changes": [asdict(change) for change in self.changes],
+        }
+
+    def __bool__(self) -> bool:
+        return bool(self.changes)
+
+    def __repr__(self) -> str:
+        from workbench.render import printable
+
+        return "\n".join([self.summary, *(f"  {printable(str(change))}" for change in self.changes)])
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+    def to_html(self, *, styled: bool = True) -> str:
+        """With `styled=False` the stylesheet is left to the page."""
+        from workbench import render
+
+        def mark(change: Change) -> render.Mark:
+            if not change.breaks:
+                return render.Mark("✓", "Nobody", "good")
+            symbol, tone = ("✕", "bad") if change.breaks_consumers else ("!", "warn")
+            return render.Mark(symbol, change.breaks.capitalize(), tone)  # type: ignore[arg-type]
+
+        # What breaks comes first, so that it is never among the rows left out.
+        changes = sorted(self.changes, key=lambda change: (not change.breaks_consumers, not change.breaks_producers))
+        rows = [(change.message, mark(change)) for change in changes]
+        return render.table_html(
+            ["Change", "Breaks"] if rows else [], rows, title=self.summary, most=200, styled=styled
+        )
+
+
+def diff(old: Any, new: Any) -> Diff:
+    """What changed, in plain words, and whether it breaks consumers or producers.
+
+    Each side is a contract, a contract's path, or a schema alone: a frame or data file, whose rows are not looked at.
+    """
+    old, new = (load(each) if _names_contract(each) else each for each in (old, new))
+    if not isinstance(old, ContractModel):
+        old = schemas.as_found(old, new if isinstance(new, ContractModel) else None)
+    if not isinstance(new, ContractModel):
+        new = schemas.as_found(new, old)
+    return Diff(tuple(_Comparison(_Side(old), _Side(new)).changes()))
+
+
+def _names_contract(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike) and is_contract_file(os.fspath(given))
+
+
+def _whom(consumers: bool, producers: bool) -> str:
+    return " and ".join(["consumers"] * consumers + ["producers"] * producers)
+
+
+def _shift(*, looser: bool = False, tighter: bool = False) -> Shift:
+    return (Shift.LOOSER if looser else Shift.SAME) | (Shift.TIGHTER if tighter else Shift.SAME)
+
+
+def _change(action: Action, path: ColumnPath, rule: str | None, field: str | None, words: str, shift: Shift) -> Change:
+    column = path_text(path) if path else None
+    message = f"{visible(rule or column or 'contract')}: {words}"
+    return Change(action, column, rule, field, message, Shift.LOOSER in shift, Shift.TIGHTER in shift)
+
+
+class _Side:
+    """One of the two contracts, and what its error rules depend on."""
+
+    def __init__(self, contract: ContractModel) -> None:
+        self.contract = contract
+        self.columns = contract.columns_by_path
+        self.errors = [entry for entry in contract.entries.values() if entry.rule.severity == "error"]
+        self.is_closed = any(isinstance(entry.rule, SchemaRule) for entry in self.errors)
+        self.rules: dict[ColumnPath, list[Entry]] = defaultdict(list)
+        for entry in contract.entries.values():
+            if entry.index is not None:
+                self.rules[entry.path].append(entry)
+
+    @cached_property
+    def _readers(self) -> dict[ColumnPath, list[Entry]]:
+        readers = defaultdict(list)
+        for entry in self.errors:
+            for path in _needed(entry):
+                for depth in range(1, len(path) + 1):
+                    readers[path[:depth]].append(entry)
+        return readers
+
+    def relies_on(self, path: ColumnPath, *, from_outside: bool = False) -> bool:
+        """Whether an error rule needs this column; `from_outside`, one that is not the column's own."""
+        return any(not from_outside or entry.path[: len(path)] != path for entry in self._readers.get(path, ()))
+
+    @cached_property
+    def unevaluable(self) -> list[set[str]]:
+        """The rules that no table of the declared columns can satisfy, were the untyped ones text, or numbers."""
+        contract = Contract._of(self.contract)
+        reports = (contract.check(schemas.empty_frame(contract, untyped)) for untyped in (pl.String(), pl.Int64()))
+        return [
+            {each.id for each in report.results if each.outcome == "unevaluable" and each.cause not in _NEEDS_ROWS}
+            for report in reports
+        ]
+
+
+def _needed(entry: Entry) -> list[ColumnPath]:
+    where, by = getattr(entry.rule, "where", None), getattr(entry.rule, "by", ())
+    try:
+        return [
+            *entry.rule.inputs(entry.path, ()),
+            *((name,) for name in by),
+            *(Condition(where).inputs if where else ()),
+        ]
+    except Unevaluable:
+        return [entry.path]
+
+
+class _Comparison:
+    def __init__(self, old: _Side, new: _Side) -> None:
+        self.old, self.new = old, new
+
+    def changes(self) -> Iterator[Change]:
+        yield from self._settings()
+        old, new = self.old.columns, self.new.columns
+        for path in {**old, **new}:
+            if path in old and path in new:
+                yield from self._column(path, old[path], new[path])
+                yield from self._rules(path)
+            elif len(path) == 1 or (path[:-1] in old and path[:-1] in new):
+                yield self._column_on_one_side(path, added=path in new)
+        if [path for path in old if path in new] != [path for path in new if path in old]:
+            yield _change("changed", (), None, "columns", "the columns are in another order", Shift.SAME)
+        yield from self._rules(())
+
+    def _settings(self) -> Iterator[Change]:
+        for field, before, after in _differences(self.old.contract, self.new.contract, "version", "columns", "table"):
+            shift = Shift.BOTH if field in ("timezone", "read") else Shift.SAME
+            if field in ("active", "min_pass_rate", "on_violation"):
+                stricter = (
+                    _POLICIES.index(after) > _POLICIES.index(before) if isinstance(after, str) else after > before
+                )
+                shift = Shift.TIGHTER if stricter else Shift.LOOSER
+            elif field == "watermark" and before is not None:
+                shift = Shift.LOOSER
+            yield _change("changed", (), None, field, _words(ContractModel, field, before, after), shift)
+
+    def _column_on_one_side(self, path: ColumnPath, *, added: bool) -> Change:
+        having, lacking = (self.new, self.old) if added else (self.old, self.new)
+        column = having.columns[path]
+        demanded = not column.optional and having.relies_on(path)
+        # Where it is not declared, it may be forbidden; and a rule that names it fails in place of being skipped.
+        excused = (len(path) == 1 and lacking.is_closed) or (column.optional and lacking.relies_on(path))
+        shift = _shift(tighter=demanded, looser=excused) if added else _shift(looser=demanded, tighter=excused)
+        rules = len(having.rules.get(path, ()))
+        words = f"{'optional' if column.optional else 'required'} column {'added' if added else 'dropped'}"
+        words += (f" ({column.type})" if column.type else "") + (f", with {plural(rules, 'rule')}" if rules else "")
+        if len(path) == 1 and lacking.is_closed:
+            words += ", though no other columns were promised" if added else ", and no other columns are allowed"
+        return _change("added" if added else "removed", path, None, None, words, shift)
+
+    def _column(self, path: ColumnPath, old: Column, new: Column) -> Iterator[Change]:
+        for field, before, after in _differences(old, new, "rules", "fields", "items"):
+            words, shift = _words(Column, field, before, after), Shift.SAME
+            if field == "type":
+                shift = _shift(looser=not _within(after, before), tighter=not _within(before, after))
+                verb = {Shift.LOOSER: "widened", Shift.TIGHTER: "narrowed"}.get(shift, "changed")
+                words = f"type {verb} from {before or 'any'} to {after or 'any'}"
+            elif field == "optional":
+                words, shift = ("made optional", Shift.LOOSER) if after else ("made required", Shift.TIGHTER)
+            elif field == "severity":
+                words = f"its absence or another type is now {'an error' if after == 'error' else 'only a warning'}"
+                shift = Shift.TIGHTER if after == "error" else Shift.LOOSER
+            elif field == "unit" and before is not None:
+                shift = Shift.LOOSER if after is None else Shift.BOTH
+            if field in ("type", "optional"):
+                shift &= _shift(looser=self.old.relies_on(path), tighter=self.new.relies_on(path))
+            yield _change("changed", path, None, field, words, shift)
+
+    def _rules(self, path: ColumnPath) -> Iterator[Change]:
+        pairs, removed, added = _paired(self.old.rules.get(path, []), self.new.rules.get(path, []))
+        for old, new in pairs:
+            yield from self._rule(old, new)
+        for entry in removed:
+            words = f"{entry.rule.severity} rule removed: {self._sentence(entry)}"
+            yield _change("removed", path, entry.id, None, words, _shift(looser=entry.rule.severity == "error"))
+        for entry in added:
+            words = f"{entry.rule.severity} rule added: {self._sentence(entry)}"
+            yield _change("added", path, entry.id, None, words, _shift(tighter=entry.rule.severity == "error"))
+
+    def _rule(self, old: Entry, new: Entry) -> Iterator[Change]:
+        if old.id != new.id and (old.rule.id or new.rule.id):
+            yield _change("changed", new.path, new.id, "id", f"id changed from {visible(old.id)}", Shift.SAME)
+        step = old.rule
+        for field, before, after in _differences(old.rule, new.rule, "id"):
+            words, shift = self._field_words(old, new, field, before, after), Shift.SAME
+            if field == "severity":
+                words, shift = (
+                    ("made an error", Shift.TIGHTER) if after == "error" else ("made a warning", Shift.LOOSER)
+                )
+            elif field not in LABEL_FIELDS and old.rule.severity == new.rule.severity == "error":
+                # A field at a time, so that each change has its own verdict and together they cover the whole.
+                earlier, step = step, step.model_copy(update={field: after})
+                shift = step.shift_from(earlier)
+                if shift != Shift.BOTH:
+                    for was, now in zip(self.old.unevaluable, self.new.unevaluable, strict=True):
+                        shift |= _shift(
+                            looser=(old.id in was) > (new.id in now), tighter=(old.id in was) < (new.id in now)
+                        )
+            yield _change("changed", new.path, new.id, field, words, shift)
+
+    def _is_masked(self, entry: Entry) -> bool:
+        return any(reads_masked(side.contract, entry) for side in (self.old, self.new))
+
+    def _qualifiers(self, entry: Entry) -> list[str]:
+        shown = (qualifiers(side.contract, entry) for side in (self.old, self.new))
+        return next((each for each in shown if each != entry.rule.qualifiers()), entry.rule.qualifiers())
+
+    def _sentence(self, entry: Entry) -> str:
+        sentence = entry.rule.sentence(masked=self._is_masked(entry))
+        return ", ".join([sentence[:1].lower() + sentence[1:], *self._qualifiers(entry)])
+
+    def _field_words(self, old: Entry, new: Entry, field: str, before: Any, after: Any) -> str:
+        if field == "where":
+            masked = any(self._qualifiers(entry) != entry.rule.qualifiers() for entry in (old, new))
+        else:
+            masked = self._is_masked(old) or self._is_masked(new)
+        return _words(type(new.rule), field, before, after, masked=masked)
+
+
+def _differences(old: Any, new: Any, *but: str) -> Iterator[tuple[str, Any, Any]]:
+    for field in type(new).model_fields:
+        if field not in but and getattr(old, field) != getattr(new, field):
+            yield field, getattr(old, field), getattr(new, field)
+
+
+def _within(narrow: TypeName | None, wide: TypeName | None) -> bool:
+    """Whether every column of the one type is also of the other."""
+    if wide is None or narrow is None or wide in EXACT_TYPES:
+        return wide is None or wide == narrow
+    return families_of(narrow) <= families_of(wide)
+
+
+def _paired(old: list[Entry], new: list[Entry]) -> tuple[list[tuple[Entry, Entry]], list[Entry], list[Entry]]:
+    """Which rule became which, and those removed and added. Content comes before ids, which shift with the order."""
+
+    def content(entry: Entry) -> str:
+        return repr([each for each in entry.rule.given().items() if each[0] not in LABEL_FIELDS])
+
+    likenesses: Sequence[Callable[[Entry], Any]] = (
+        lambda entry: (content(entry), entry.rule.severity, entry.id),
+        lambda entry: (content(entry), entry.rule.severity),
+        content,
+        lambda entry: entry.id,
+        lambda entry: entry.rule.id,
+    )
+    pairs = []
+    for likeness in likenesses:
+        waiting = defaultdict(list)
+        for entry in reversed(old):
+            waiting[entry.rule.kind, likeness(entry)].append(entry)
+        found = [(alike.pop(), entry) for entry in new if (alike := waiting[entry.rule.kind, likeness(entry)])]
+        taken_old, taken_new = {pair[0].id for pair in found}, {pair[1].id for pair in found}
+        old, new = [e for e in old if e.id not in taken_old], [e for e in new if e.id not in taken_new]
+        pairs += found
+    return sorted(pairs, key=lambda pair: pair[1].index or 0), old, new
+
+
+def _words(owner: type[Rule | Column | ContractModel], field: str, old: Any, new: Any, *, masked: bool = False) -> str:
+    sort = owner.sort_of(field)
+
+    def shown(value: Any) -> str:
+        if masked and sort in ("value", "values", "number"):
+            return MASK
+        if sort == "sql":
+            return cut(" ".join((Condition.masked(value) if masked else value).split()), 160)
+        if hasattr(value, "given"):
+            return ", ".join(f"{key}={each!r}" for key, each in value.given().items()) or "the defaults"
+        return (
+            share_text(value)
+            if sort == "share"
+            else str(value).lower()
+            if isinstance(value, bool)
+            else visible(str(value))
+        )
+
+    def several(values: Sequence[str]) -> str:
+        return plural(len(values), "value") if masked and sort == "values" else listing([shown(v) for v in values])
+
+    if field in _NEVER_QUOTED:
+        return f"{field} {'changed' if old and new else 'added' if new else 'removed'}"
+    if isinstance(new, tuple):
+        before, after = set(old), set(new)
+        moves = (("added", [v for v in new if v not in before]), ("removed", [v for v in old if v not in after]))
+        said = "; ".join(f"{several(values)} {verb}" for verb, values in moves if values)
+        return f"{field}: {said}" if said else f"{field} in another order"
+    if old is None or new is None:
+        return f"{field} set to {shown(new)}" if old is None else f"{field} removed (was {shown(old)})"
+    return f"{field} changed from {shown(old)} to {shown(new)}"

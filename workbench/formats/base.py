@@ -1,0 +1,80 @@
+"""What every format's reader and writer gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from workbench.errors import ContractError
+from workbench.formats.documents import place
+from workbench.rules import ContractModel
+from workbench.words import cut, did_you_mean, listing
+
+UNCHECKED = "unchecked"
+"""The key in a contract's metadata that lists the imported rules which are carried but not checked."""
+APPROXIMATED = "approximated"
+"""The key that lists where an import could not keep a meaning exactly."""
+
+
+@dataclass(frozen=True)
+class Recipients:
+    """Whom an imported file wanted told. They belong to a workspace, not to the contract."""
+
+    emails: tuple[str, ...]
+    connection: str | None = None
+
+
+@dataclass(frozen=True)
+class Imported:
+    contract: ContractModel
+    format: str
+    remarks: tuple[str, ...] = ()
+    """About the file, and not kept with the contract."""
+    recipients: Recipients | None = None
+    """None where the file says nothing of them."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """All that the person importing should be told."""
+        notes = list(self.remarks)
+        for key, lead in ((APPROXIMATED, "Approximated"), (UNCHECKED, "Carried along, not checked")):
+            listed = self.contract.metadata.get(key)
+            notes += [f"{lead}: {each}" for each in listed] if isinstance(listed, list) else []
+        return tuple(notes)
+
+
+@dataclass(frozen=True)
+class Exported:
+    text: str
+    file_name: str
+    notes: tuple[str, ...] = ()
+    """What other tools will not check as we do."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller said about a text to be read."""
+
+    origin: Path | None = None
+    object: str | None = None
+    name: str | None = None
+
+    @property
+    def fallback_name(self) -> str:
+        """For a file that names no table: `orders.odcs.yaml` gives `orders`."""
+        stem = self.origin.stem.removesuffix(".odcs").removesuffix(".schema") if self.origin else ""
+        return self.name or stem.strip() or "contract"
+
+    def refusal(self, problem: str, line: int | None = None) -> ContractError:
+        return ContractError(place(self.origin, line) + problem)
+
+    def pick(self, names: Sequence[str], noun: str) -> int:
+        """Which of a file's tables is wanted."""
+        if self.object is None and len(names) == 1:
+            return 0
+        if self.object in names:
+            return names.index(self.object)
+        known = listing(names, 100)
+        if self.object is None:
+            raise self.refusal(f"the file has several {noun}s; pick one with object= or --object: {known}")
+        advice = did_you_mean(self.object, names)
+        raise self.refusal(f"there is no {noun} {cut(self.object)!r}; the file has {known or 'none'}{advice}")

@@ -1,0 +1,46 @@
+"""What several formats say in the same way."""
+
+import math
+import re
+from datetime import date, timedelta
+from typing import Any
+
+from workbench.formats.loose import Node, number, text
+from workbench.rules.literals import parse_moment
+from workbench.types import TypeName, families_of
+
+
+def exclusive_bound(bound: Any, declared: TypeName | None, *, upper: bool) -> list[Node]:
+    """The rules for a bound that is itself left out: the next value where there is one, else the bound and a ban."""
+    field, step, spelled = "max" if upper else "min", -1 if upper else 1, text(bound) or ""
+    found, moment = number(bound), parse_moment(spelled)
+    if declared and families_of(declared) == {"integer"} and found is not None:
+        return [{"kind": "range", field: (math.ceil(found) if upper else math.floor(found)) + step}]
+    if moment and moment.whole_day:
+        if declared == "date" and "0001-01-01" < spelled < "9999-12-31":
+            return [{"kind": "range", field: date.fromisoformat(spelled) + timedelta(days=step)}]
+        bound = f"{spelled}T00:00"  # As our upper bound, a date would cover its whole day.
+    return [{"kind": "range", field: bound}, {"kind": "rejected_values", "values": [bound]}]
+
+
+_PHYSICAL: dict[TypeName, str] = {
+    "datetime": r"timestamp\w*|(small)?datetime\w*",
+    "date": r"date(32|64)?",
+    "time": r"time(tz|32|64)?",
+    "duration": r"interval|duration",
+    "integer": r"u?(tiny|small|medium|big|huge)?int(eger)?\d*|long|short|byte|(big|small)?serial",
+    "number": r"float\d*|double|real|decimal\d*|(big)?numeric|number|money",
+    "boolean": r"bool(ean)?",
+    "binary": r"(var)?binary|blob|bytea|bytes",
+    "string": r"n?(var)?char(acter)?2?|n?text|str(ing)?|utf8|uuid|categorical|enum",
+    "list": r"array|list",
+    "struct": r"struct|record",
+}
+
+
+def type_named(physical: str) -> TypeName | None:
+    """The family of a type as SQL, Spark, Arrow, pandas or Polars name it."""
+    if physical.endswith("[]"):
+        return "list"
+    stem = re.split(r"[^a-z0-9_]", physical.strip().lower(), maxsplit=1)[0]
+    return next((name for name, spellings in _PHYSICAL.items() if re.fullmatch(spellings, stem)), None)
