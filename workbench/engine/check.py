@@ -115,6 +115,10 @@ class Check:
         """A check whose source can be read here: itself, or on a cluster one on a sample of failing and other rows."""
         return self
 
+    def bad_batches(self, ids: Collection[str], watch: Watch) -> Iterator[Batch]:
+        """The rows that violate these rules, with `_row` and `_broken`, on this machine. At least one batch."""
+        return (marked.bad() for marked in self.marks(ids, watch))
+
     def failing_rows(self, ids: Collection[str], watch: Watch, *, reasons: bool, limit: int | None = None) -> Any:
         found, count = [], 0
         for marked in self.marks(ids, watch):

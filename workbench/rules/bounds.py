@@ -81,8 +81,10 @@ def rounded(value: Exact, *, up: bool, digits: int = 4) -> str:
     return f"{short:f}" if abs(short.adjusted()) < 20 else str(short)
 
 
-def observed(value: Exact) -> JsonScalar:
-    """A figure as the report gives it."""
+def observed(value: Exact, slack: Exact = Fraction(0)) -> JsonScalar:
+    """A figure as the report gives it: 0.1 where only the order of adding floats made it 0.10000000000000002."""
+    if slack and abs(value) < 1e308 and abs((short := Fraction(f"{float(value):.12g}")) - value) <= slack / 1_000:
+        value = short
     if isinstance(value, float) or abs(value) > 1e308:
         return to_json(value if isinstance(value, float) else math.inf if value > 0 else -math.inf)
     return int(value) if value == int(value) and abs(value) < 10**38 else float(value)
@@ -124,7 +126,7 @@ class Interval:
         finding = f"{subject} is {MASK if masked else in_words(worst.value)}"
         if group.label is not None:
             finding += f" for {group.label()[1]}"
-        seen = MASK if masked else observed(worst.value)
+        seen = MASK if masked else observed(worst.value, worst.slack)
         if not outside:
             return Verdict("passed", finding, observed=seen)
         others = f"; {plural(len(outside), 'group')} of {len(groups):,} fail" if len(outside) > 1 else ""

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from typing import Any
 
 import polars as pl
-from py4j.protocol import Py4JError
+from py4j.protocol import Py4JError  # type: ignore[import-untyped]
 from pyspark import inheritable_thread_target
 from pyspark.errors import PySparkException, PythonException
 

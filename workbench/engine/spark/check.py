@@ -21,7 +21,7 @@ from workbench.engine.task import Task, unevaluable
 from workbench.errors import DataError, Unevaluable, WorkbenchError
 from workbench.results import Findings
 from workbench.rules.scope import Scope, Verdict
-from workbench.sources import Source, Watch
+from workbench.sources import Batch, Source, Watch
 from workbench.sources.spark import SparkSource
 
 COMPARED_ROWS = 30_000
@@ -37,6 +37,7 @@ class SparkCheck(Check):
         super().__init__(*arguments)
         self._lookups: dict[str, tuple[SparkSource, Lookup]] = {}
         self._findings: Findings | None = None
+        self._last_marked: MarkedTable | None = None
 
     def run(self, watch: Watch, only: Collection[str] | None = None) -> Findings:
         self._findings = super().run(watch, only)
@@ -49,7 +50,8 @@ class SparkCheck(Check):
             return shuffle.found.rows, answers | (locating.count_rows(shuffle, on_items) if on_items else {})
 
     def hold(self, watch: Watch) -> None:
-        self.source = self.source.frozen(watch)
+        if self.source.offsets is None:
+            self.source, self._last_marked = self.source.frozen(watch), None
 
     def failing_rows(self, ids: Collection[str], watch: Watch, *, reasons: bool, limit: int | None = None) -> Any:
         bad = self._marked(ids, watch).bad(reasons=reasons)
@@ -62,6 +64,11 @@ class SparkCheck(Check):
     def marks(self, ids: Collection[str], watch: Watch) -> Iterator[Marked]:
         """Unlike all else here, this brings every row to the driver, as writing one file there must."""
         return self._marked(ids, watch).streamed(watch)
+
+    def bad_batches(self, ids: Collection[str], watch: Watch) -> Iterator[Batch]:
+        bad = SparkSource(self._marked(ids, watch).bad(), discreet=self.source.discreet)
+        yield Batch(pl.DataFrame(schema=bad.schema))
+        yield from bad.batches(None, watch)
 
     def for_comparing(self, rule_id: str, watch: Watch) -> Check:
         task = self.plan([rule_id], watch)[rule_id]
@@ -88,6 +95,11 @@ class SparkCheck(Check):
             yield shuffle
 
     def _marked(self, ids: Collection[str], watch: Watch) -> MarkedTable:
+        if self._last_marked is None or self._last_marked.rule_ids != list(ids):
+            self._last_marked = self._mark(ids, watch)
+        return self._last_marked
+
+    def _mark(self, ids: Collection[str], watch: Watch) -> MarkedTable:
         plans = {key: plan for key, plan in self.plan(ids, watch).items() if isinstance(plan, RowTask | KeyTask)}
         if not plans:
             return MarkedTable(self.source, [], None, 0)

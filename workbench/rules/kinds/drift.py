@@ -69,7 +69,7 @@ class Drift(MeasureRule):
         masked = scope.masked and self.metric in _BLENDS
         measurable = figure is not None and abs(figure.value) < 1e308
         memo = float(figure.value) if figure and measurable and not (masked and figure.count < 2) else None
-        seen = None if figure is None else MASK if masked else observed(figure.value)
+        seen = None if figure is None else MASK if masked else observed(figure.value, figure.slack)
         earlier = [each for each in list(scope.memos)[-self.season :: -self.season][: self.window] if each is not None]
         if len(scope.memos) < self.season or not earlier:
             skipped = "there is no earlier batch to compare with yet"
