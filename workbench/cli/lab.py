@@ -1,0 +1,30 @@
+"""`workbench lab`."""
+
+import shutil
+from pathlib import Path
+
+import typer
+
+from workbench.cli import common
+from workbench.errors import needs_extra
+
+FOLDER = Path("workbench-tour")
+
+
+def register(app: typer.Typer) -> None:
+    app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(lab)
+
+
+def lab(context: typer.Context) -> None:
+    """Open JupyterLab on the tour, in a copy of the notebooks in ./workbench-tour. Other options go to JupyterLab."""
+    from workbench import shipped
+
+    with needs_extra("lab"):
+        from jupyterlab.labapp import LabApp
+
+    FOLDER.mkdir(exist_ok=True)
+    for notebook in shipped.folder("notebooks").glob("*.ipynb"):
+        if not (FOLDER / notebook.name).exists():  # One that is there may have been edited.
+            shutil.copyfile(notebook, FOLDER / notebook.name)
+    common.note(f"The notebooks are in {FOLDER}; delete one to get it afresh.")
+    LabApp.launch_instance([f"--LabApp.default_url=/lab/tree/{FOLDER}/tour.ipynb", *context.args])

@@ -1,0 +1,153 @@
+"""The editor that users hold."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+import polars as pl
+
+from workbench import render
+from workbench.checking import CheckOptions, prepare
+from workbench.contract import Contract, load
+from workbench.editor.session import Session
+from workbench.errors import WorkbenchError
+from workbench.report import Report
+from workbench.results import Findings
+from workbench.sources import Watch
+from workbench.workspace import Workspace
+
+if TYPE_CHECKING:
+    from workbench.editor.views.shell import Shell
+
+_BY_CELL: dict[str, tuple[object, list["Editor"]]] = {}
+"""By a cell's id: its latest run, and the editors that the run showed."""
+
+
+class Editor:
+    """A contract being edited, over some data. It shows as a widget in a notebook."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._shell: Shell | None = None
+
+    @property
+    def contract(self) -> Contract:
+        """The draft, with its unsaved edits. Assigning to it is an edit, which can be undone."""
+        self._session.jobs.wait("opening")
+        return self._session.contract
+
+    @contract.setter
+    def contract(self, contract: Contract) -> None:
+        if not isinstance(contract, Contract):
+            raise WorkbenchError(f"editor.contract takes a contract, not a {type(contract).__name__}.")
+        with self._session.jobs.lock:
+            self._session.change(contract)
+            self._session.jobs.on_result()
+
+    @property
+    def report(self) -> Report | None:
+        """The draft's report on all of the data, which is not recorded. None when there is no data."""
+        self._session.jobs.wait("opening")
+        return self._session.report()
+
+    @property
+    def data(self) -> Any:
+        """The frame or path under the contract. Assigning other data keeps the edits."""
+        return self._session.live.data
+
+    @data.setter
+    def data(self, data: Any) -> None:
+        with self._session.jobs.lock:
+            try:
+                self._session.use(data)
+            finally:
+                self._session.jobs.on_result()
+
+    def close(self) -> None:
+        """Stop its work and take its widgets away. Unsaved edits stay, and showing it again brings it back."""
+        with self._session.jobs.lock:
+            self._session.jobs.stop_all()
+            if self._shell is not None:
+                self._shell.close()
+            self._shell = None
+
+    def _view(self) -> "Shell":
+        from workbench.editor.views.shell import Shell
+
+        with self._session.jobs.lock:
+            if self._shell is None:
+                self._session.live.update(self._session.contract, patience=0)
+                self._shell = Shell(self._session)
+            return self._shell
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        _take_cell(self)
+        bundle: dict[str, Any] = self._view().root._repr_mimebundle_()
+        with self._session.jobs.lock:
+            findings = self._summarised()
+            report = render.report_html(findings, styled=False) + render.template("<br>") if findings else ""
+            html = render.wrap(report + render.contract_html(self._session.contract, styled=False))
+        return bundle | {"text/plain": repr(self), "text/html": str(html)}
+
+    def __repr__(self) -> str:
+        with self._session.jobs.lock:
+            findings = self._summarised()
+            lines = [render.report_text(findings)] if findings else []
+            return "\n".join([*lines, render.contract_text(self._session.contract)])
+
+    def _summarised(self) -> Findings | None:
+        """The results to show where widgets do not run: only when they are whole."""
+        live, contract = self._session.live, self._session.contract
+        whole = contract.entries and len(live.judged) == len(contract.entries) and not live.on_sample
+        return live.findings(contract) if whole else None
+
+
+def edit(
+    data: Any = None,
+    name: str | None = None,
+    *,
+    contract: Contract | str | os.PathLike[str] | None = None,
+    workspace: Workspace | str | os.PathLike[str] | None = None,
+    **options: Unpack[CheckOptions],
+) -> Editor:
+    """Open the editor on a frame or a file, with the saved contract of that name, else a proposal.
+
+    `wb.edit("orders")` opens a saved contract with no data. `contract` is one to start from, or its path. The other
+    options are those of `check`.
+    """
+    workspace = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
+    if isinstance(name, Contract) and contract is None:
+        name, contract = None, name
+    if isinstance(data, Contract) and contract is None:
+        data, contract = None, data
+    start = load(contract) if isinstance(contract, str | os.PathLike) else contract
+    if not isinstance(start, Contract | None):
+        raise WorkbenchError(f"contract= takes a contract or its path, not a {type(start).__name__}.")
+    if name is None and start is None and isinstance(data, str) and data in workspace:
+        data, name = None, data
+    if name is None:
+        name = start.name if start else Path(data).name.split(".")[0] if isinstance(data, str | os.PathLike) else None
+    if not name:
+        raise WorkbenchError('The contract needs a name: wb.edit(data, "orders").')
+    session = Session(name, workspace, options)
+    prepare(session.contract, pl.DataFrame(), options, Watch())  # A wrong option raises here, not in a banner.
+    if data is None and start is None and not (session.draft.base or session.stored.draft_file.is_file()):
+        workspace.versions(name)  # Raises for a name that the workspace never had.
+    session.open(data, start)
+    return Editor(session)
+
+
+def _take_cell(editor: Editor) -> None:
+    """Close the editors of this cell's earlier run: their output is gone, but their widgets would hold their data."""
+    from IPython.core.getipython import get_ipython
+
+    kernel = getattr(get_ipython(), "kernel", None)
+    request = kernel.get_parent() if hasattr(kernel, "get_parent") else {}  # type: ignore[union-attr]
+    if not (cell := request.get("metadata", {}).get("cellId")):
+        return
+    run = request["header"]["msg_id"]
+    earlier_run, shown = _BY_CELL.get(cell, (run, []))
+    _BY_CELL[cell] = (run, [editor, *shown] if earlier_run == run else [editor])
+    for earlier in shown:
+        if not any(earlier in editors for _, editors in _BY_CELL.values()):
+            earlier.close()

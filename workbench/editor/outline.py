@@ -1,0 +1,171 @@
+"""The contract and the data side by side: which columns there are, and the edits that bring the two together."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from workbench.contract import Contract
+from workbench.editor.table import Table
+from workbench.results import Result
+from workbench.rules import KINDS, Column, Entry, Rule, editing
+from workbench.types import ITEMS, ColumnPath, declared_for, families_of, family, path_text
+from workbench.words import cut, nearest
+
+
+@dataclass(frozen=True)
+class Group:
+    """The whole table (with the path `()`), or a column that the contract or the data has."""
+
+    path: ColumnPath
+    column: Column | None
+    entries: Sequence[Entry]
+    absent: bool = False
+    """The data lacks it."""
+
+    @property
+    def name(self) -> str:
+        return path_text(self.path) if self.path else "Whole table"
+
+    @property
+    def offered(self) -> bool:
+        """Only the data has it."""
+        return bool(self.path) and self.column is None
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A one-click change: the whole contract after it, and the id of the rule that shows its effect."""
+
+    label: str
+    contract: Contract
+    rule_id: str
+
+
+def groups(contract: Contract, table: Table | None) -> list[Group]:
+    entries: dict[ColumnPath, list[Entry]] = {}
+    for entry in contract.entries.values():
+        entries.setdefault(entry.path, []).append(entry)
+    declared = [
+        Group(path, column, entries[path], absent=table is not None and table.type_at(path) is None)
+        for path, column in contract.columns_by_path.items()
+    ]
+    offered = [Group(path, None, ()) for path in (undeclared(contract, table) if table else ())]
+    return [Group((), None, entries.get((), ())), *declared, *offered]
+
+
+def undeclared(contract: Contract, table: Table) -> Iterator[ColumnPath]:
+    """The data's columns that the contract lacks, and the parts of its declared structs and lists."""
+    paths: list[ColumnPath] = [(name,) for name in table.source.schema]
+    for path, column in contract.columns_by_path.items():
+        dtype = table.type_at(path) if column.type in (None, "struct", "list") else None
+        if isinstance(dtype, pl.Struct) and column.type != "list":
+            paths += [(*path, field.name) for field in dtype.fields]
+        elif isinstance(dtype, pl.List | pl.Array) and column.type != "struct":
+            paths.append((*path, ITEMS))
+    return (path for path in paths if path not in contract.columns_by_path)
+
+
+def declare(contract: Contract, path: ColumnPath, table: Table | None) -> Contract:
+    dtype = table.type_at(path) if table else None
+    name = None if path[-1] is ITEMS else path[-1]
+    return editing.put_column(contract, path, Column(name=name, type=None if dtype is None else declared_for(dtype)))
+
+
+def with_column(contract: Contract, path: ColumnPath, column: Column) -> tuple[Contract, ColumnPath]:
+    """The contract with this column changed, and its path. A new name also reaches the fields that held the old."""
+    changed = editing.put_column(contract, path, column)
+    if path[-1] is ITEMS or column.name == path[-1]:
+        return changed, path
+    old, new = str(path[-1]), column.name or ""
+    if len(path) == 1:
+        for entry in list(changed.entries.values()):
+            if entry.index is not None and (fields := _renamed_fields(entry.rule, old, new)):
+                changed = editing.replace_rule(changed, entry.id, entry.rule.replace(**fields))
+        changed = changed.replace(watermark=new) if changed.watermark == old else changed
+    return changed, (*path[:-1], new)
+
+
+def _renamed_fields(rule: Rule, old: str, new: str) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    for name, value in rule.given().items():
+        if rule.sort_of(name) == "column" and value == old:
+            changes[name] = new
+        elif rule.sort_of(name) == "columns" and old in value:
+            changes[name] = [new if each == old else each for each in value]
+    return changes
+
+
+def with_rule(contract: Contract, entry: Entry, rule: Rule) -> Contract:
+    """Another rule in an entry's place. Of a column's own rule, only the severity can differ."""
+    if entry.index is None:
+        column = contract.columns_by_path[entry.path]
+        return editing.put_column(contract, entry.path, column.replace(severity=rule.severity))
+    if rule.id is None and entry.rule.id is not None:  # An id that was taken away must not be handed back.
+        contract = editing.replace_rule(contract, entry.id, rule.replace(id=entry.id))
+    return editing.replace_rule(contract, entry.id, rule)
+
+
+def id_at(contract: Contract, path: ColumnPath, index: int | None) -> str | None:
+    """The id of the rule in this place; the index -1 is the last."""
+    there = [entry for entry in contract.entries.values() if entry.path == path]
+    return next((entry.id for entry in reversed(there) if index in (-1, entry.index)), None)
+
+
+def remedies(contract: Contract, entry: Entry, result: Result, table: Table | None) -> list[Remedy]:
+    if not result.broken:
+        return []
+    found = list(_column_remedies(contract, entry, result, table)) if entry.index is None and table else []
+    if result.cause == "extra_column" and table:
+        extra = [path for path in undeclared(contract, table) if len(path) == 1]
+        declared = contract
+        for path in extra:
+            declared = declare(declared, path, table)
+        label = f"Add “{cut(str(extra[0][0]), 30)}”" if len(extra) == 1 else f"Add these {len(extra):,} columns"
+        found.append(Remedy(label, declared, entry.id))
+    return found + [
+        Remedy(fix.label, with_rule(contract, entry, fix.rule), entry.id) for fix in entry.rule.fixes(result)
+    ]
+
+
+def _column_remedies(contract: Contract, entry: Entry, result: Result, table: Table) -> Iterator[Remedy]:
+    column, dtype = contract.columns_by_path[entry.path], table.type_at(entry.path)
+
+    def remedy(label: str, **changes: Any) -> Remedy:
+        changed, path = with_column(contract, entry.path, column.replace(**changes))
+        return Remedy(label, changed, id_at(changed, path, None) or entry.id)
+
+    if dtype is None and entry.path[-1] is not ITEMS:
+        beside = [path[-1] for path in undeclared(contract, table) if path[:-1] == entry.path[:-1]]
+        if near := nearest(str(entry.path[-1]), [name for name in beside if isinstance(name, str)]):
+            yield remedy(f"Rename to “{cut(near, 30)}”", name=near)
+        yield remedy("Make it optional", optional=True)
+    found = declared_for(dtype) if dtype is not None and result.cause == "type_mismatch" else None
+    if found and not (column.fields or column.items):
+        yield remedy(f"Change the type to {found}", type=found)
+
+
+def suited_kinds(group: Group, table: Table | None) -> list[type[Rule]]:
+    if not group.path:
+        return [kind for kind in KINDS.values() if "table" in kind.groups]
+    dtype = table.type_at(group.path) if table else None
+    declared = group.column.type if group.column else None
+    families = families_of(declared) if declared else None if dtype in (None, pl.Null) else {family(dtype)}  # type: ignore[arg-type]
+    return [
+        kind
+        for kind in KINDS.values()
+        if "column" in kind.groups and (kind.families is None or families is None or kind.families & families)
+    ]
+
+
+def starting_fields(kind: type[Rule], contract: Contract, path: ColumnPath, table: Table | None) -> Mapping[str, Any]:
+    """A new rule's fields, filled in from the data where that may be shown."""
+    values = table.values(path) if table and path and not contract.is_masked(path) else None
+    if values is not None:
+        suits = kind.families is None or family(values.dtype) in kind.families
+        values = values.drop_nulls().alias(str(path[-1])) if suits and values.null_count() < len(values) else None
+    fields = kind.starting_fields(table.frame if table else None, values)
+    return {"kind": kind.model_fields["kind"].default} | {
+        key: value for key, value in fields.items() if value is not None
+    }

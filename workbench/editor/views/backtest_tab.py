@@ -1,0 +1,72 @@
+"""The Backtest tab: what the draft would have done, batch by batch, and the changes that would have kept it quiet."""
+
+import ipywidgets as widgets
+from markupsafe import Markup
+
+from workbench import render
+from workbench.backtesting import Backtest, Change, NoisyRule, backtest, choices
+from workbench.editor.session import Session
+from workbench.editor.views import pieces
+from workbench.editor.views.kit import Kit, fill, set_options, show
+from workbench.editor.views.listing import Listing
+from workbench.words import cut, listing, plural
+
+_LANE = "backtest"
+_CHANGE = """
+<span class="wbe-text"><b>{{ rule | cut(60) }}</b> {{ label }} <span class="wbe-aside">{{ aside }}</span></span>
+<span class="wbe-apply">Apply</span>
+"""
+
+
+class BacktestTab:
+    def __init__(self, kit: Kit, session: Session) -> None:
+        self._session = session
+        self._by: str | None = None
+        self._choice = kit.control(widgets.Dropdown, lambda _: None, description="Split the data by")
+        self._controls = kit.box("wbe-row", self._choice, kit.button("Run the backtest", self._run))
+        self._result = kit.html("wbe-backtest")
+        self._listing: Listing[tuple[NoisyRule, Change]] = Listing(kit, 10, self._apply, "wbe-rules")
+        self._changes = kit.box("wbe-stack", kit.heading("Changes that would have kept it quiet"), self._listing.box)
+        self.box = kit.box("wbe-page wbe-stack", self._controls, self._result, self._changes)
+
+    def draw(self) -> None:
+        table = self._session.live.table
+        ways = choices(table.source.schema) if table else []
+        set_options(self._choice, [(cut(each), each) for each in ways], self._choice.value)
+        show(self._controls, ways)
+        found = self._backtest() if self._by in ways else None
+        if found is not None:
+            fill(self._result, Markup(found.heat_map_html()))
+        elif ways:
+            advice = "Split the data into batches, such as days, to see which would have been refused."
+            fill(self._result, pieces.empty("What would this contract have done?", advice))
+        else:
+            fill(self._result, pieces.empty("Nothing to backtest on", "It needs data with a column to split it by."))
+        changes = [(rule, change) for rule in found.noisy for change in rule.changes] if found is not None else []
+        self._listing.draw(changes, _line)
+        show(self._changes, changes)
+
+    def _backtest(self) -> Backtest | None:
+        session = self._session
+        contract, data, by = session.contract, session.live.data, self._by
+        return session.lookups.get(
+            _LANE,
+            (session.live.table, by, contract),
+            None,
+            lambda watch: backtest(contract, data, by, watch=watch, **session.options),
+            "Backtesting",
+        )
+
+    def _run(self) -> None:
+        self._by = self._choice.value
+        self._session.lookups.forget(_LANE)
+
+    def _apply(self, chosen: tuple[NoisyRule, Change]) -> None:
+        self._session.change(chosen[1].apply(self._session.contract))
+
+
+def _line(chosen: tuple[NoisyRule, Change]) -> tuple[str, Markup]:
+    rule, change = chosen
+    batches = [str(each) for each in rule.batches]
+    aside = f"broke in {plural(len(batches), 'batch', 'batches')}: {listing(batches, 3)}"
+    return f"{rule.id}: {change.label}", render.template(_CHANGE, rule=rule.id, label=change.label, aside=aside)

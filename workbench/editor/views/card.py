@@ -1,0 +1,144 @@
+"""The open rule: its sentence, its severity, its form and its findings."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+from workbench.editor import outline
+from workbench.editor.session import Session
+from workbench.editor.views import pieces
+from workbench.editor.views.findings import FindingsView
+from workbench.editor.views.form import Form
+from workbench.editor.views.kit import Kit, fill, mark, show
+from workbench.rules import KINDS, Column, Entry, Rule, editing
+from workbench.rules.base import LABEL_FIELDS
+from workbench.rules.model import build_rule
+from workbench.types import ITEMS, ColumnPath
+
+_LAST = ("tolerance", "where", "by")
+_LABELS = ("name", "description", "id")
+_OF_A_COLUMN = ("name", "type", "optional", "description", "unit", "tags")
+
+
+class Card:
+    """It shows a rule of the draft, or a new one whose fields are not yet enough to add it."""
+
+    def __init__(
+        self, kit: Kit, session: Session, moved: Callable[[ColumnPath], None], closed: Callable[[], None]
+    ) -> None:
+        self._session = session
+        self._moved = moved
+        self.rule_id: str | None = None
+        self._new: tuple[ColumnPath, Mapping[str, Any]] | None = None
+        self._more = False
+        self._title = kit.html("wbe-title-line")
+        self.fold = kit.button("Close the rule", closed, "wbe-cover")
+        self._severities = {
+            each: kit.button(each.capitalize(), partial(self._set_severity, each), f"wbe-{each}")
+            for each in ("warning", "error")
+        }
+        self._switch = kit.box("wbe-switch", *self._severities.values())
+        self._more_button = kit.button("⋯", self._toggle_more, "wbe-square", "Name, description and id")
+        self._delete = kit.button("Delete", self._remove)
+        self._form = Form(kit, self._submit)
+        self._findings = FindingsView(kit, session, "card", 3)
+        controls = kit.box("wbe-row wbe-controls", self._switch, self._more_button, self._delete)
+        head = kit.box("wbe-card-head", kit.box("wbe-card-title", self._title, self.fold), controls)
+        self.box = kit.box("wbe-card", head, self._form.box, self._findings.box)
+
+    @property
+    def is_new(self) -> bool:
+        return self._new is not None
+
+    def open(self, rule_id: str | None) -> None:
+        self.rule_id, self._new = rule_id, None
+
+    def add(self, kind: type[Rule], path: ColumnPath) -> None:
+        """Add a rule filled in from the data, or if that is not enough, open its form."""
+        session = self._session
+        self.rule_id, self._new = (
+            None,
+            (path, outline.starting_fields(kind, session.contract, path, session.live.table)),
+        )
+        self.draw()
+        self._form.try_as_it_is()
+
+    def draw(self) -> None:
+        session, entry = self._session, self._entry
+        if self._new:
+            path, fields = self._new
+            kind = KINDS[fields["kind"]]
+            fill(self._title, pieces.rule_line(pieces.UNCHECKED, kind.title, aside="fill this in to add it"))
+            self._form.draw(self._new, kind, fields, self._names(kind, path), self._columns())
+        elif entry:
+            fill(self._title, pieces.live_rule_line(session, entry, severity=False)[1])
+            for severity, button in self._severities.items():
+                mark(button, "wbe-on", severity == entry.rule.severity)
+            self._draw_form(entry)
+        own = entry is not None and entry.index is None
+        self._delete.description = "Cancel" if self._new else "Remove column" if own else "Delete"
+        show(self._switch, entry)
+        show(self._more_button, not own)
+        mark(self._more_button, "wbe-on", self._more)
+        show(self._form.box, self._form.box.children)
+        self._findings.draw(self.rule_id)
+
+    @property
+    def _entry(self) -> Entry | None:
+        return self._session.contract.entries.get(self.rule_id or "")
+
+    def _draw_form(self, entry: Entry) -> None:
+        if entry.index is None:
+            column = self._session.contract.columns_by_path[entry.path]
+            self._form.draw(entry.id, Column, column.given(), _OF_A_COLUMN[entry.path[-1] is ITEMS :])
+            return
+        result, kind = self._session.live.result(entry.id), type(entry.rule)
+        # A regex or a condition is valid in a contract, and only the check can tell that it does not compile.
+        blamed = (
+            self._form.last_changed if result and result.outcome == "unevaluable" and not result.caused_by else None
+        )
+        remarks = {blamed: result.finding} if result and blamed and blamed not in _LABELS else {}
+        given = {"kind": entry.rule.kind} | entry.rule.given()
+        self._form.draw(entry.id, kind, given, self._names(kind, entry.path), self._columns(), remarks)
+
+    def _names(self, kind: type[Rule], path: ColumnPath) -> list[str]:
+        elsewhere = kind.table_fields if path else kind.column_fields
+        own = [name for name in kind.model_fields if name not in (*LABEL_FIELDS, *_LAST, *elsewhere)]
+        return [*own, *(name for name in _LAST if name in kind.model_fields), *(_LABELS if self._more else ())]
+
+    def _columns(self) -> list[str]:
+        table = self._session.live.table
+        declared = (column.name or "" for column in self._session.contract.columns)
+        return list(dict.fromkeys([*declared, *(table.source.schema if table else ())]))
+
+    def _submit(self, fields: dict[str, Any]) -> None:
+        contract, entry = self._session.contract, self._entry
+        if self._new:
+            path, index = self._new[0], -1
+            changed = editing.add_rule(contract, build_rule(fields, "column" if path else "table"), path)
+        elif entry is None:
+            return
+        elif entry.index is None:
+            changed, path = outline.with_column(contract, entry.path, Column.model_validate(fields))
+            index = None
+        else:
+            path, index = entry.path, entry.index
+            changed = outline.with_rule(contract, entry, build_rule(fields, "column" if path else "table"))
+        self.open(outline.id_at(changed, path, index))
+        self._moved(path)
+        self._session.change(changed)
+
+    def _set_severity(self, severity: str) -> None:
+        if entry := self._entry:
+            self._session.change(
+                outline.with_rule(self._session.contract, entry, entry.rule.replace(severity=severity))
+            )
+
+    def _toggle_more(self) -> None:
+        self._more = not self._more
+
+    def _remove(self) -> None:
+        entry = self._entry
+        self.open(None)
+        if entry:
+            self._session.change(self._session.contract.without(entry.id))

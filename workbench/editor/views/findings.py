@@ -1,0 +1,118 @@
+"""What a rule found: its samples and failing rows, what those have in common, and the one-click fixes."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from markupsafe import Markup
+
+from workbench import render
+from workbench.editor import evidence, outline
+from workbench.editor.live import Judged
+from workbench.editor.session import Session
+from workbench.editor.views.kit import Buttons, Kit, Widget, fill, show
+from workbench.editor.views.listing import Pager
+from workbench.explaining import explain
+from workbench.render.reports import Problem
+from workbench.results import Result
+from workbench.sources import Watch
+from workbench.words import plural
+
+_LAST_CHECKS = 12
+_SAMPLES = """
+<div class="wb-samples"><span class="wb-muted">Found</span>
+{% for text, count in samples %}
+<span class="wb-chip">{{ text }}{% if count %} <span class="wb-muted">×{{ count | number }}</span>{% endif %}</span>
+{% endfor %}</div>
+"""
+_STRIP = """
+<span class="wb-muted">last {{ marks | length | plural("check") if marks | length > 1 else "check" }}</span>
+{% for when, mark in marks %}
+<i class="wb-{{ mark.tone }}" title="{{ when }}: {{ mark.label }}">{{ mark.symbol }}</i>
+{%- endfor %}
+"""
+
+
+class FindingsView:
+    def __init__(self, kit: Kit, session: Session, lane: str, rows: int, *extra: Widget) -> None:
+        """`lane` tells its background work from that of another such view. `extra` widgets follow the fixes."""
+        self._session = session
+        self._lane = lane
+        self._shown: str | None = None
+        self._samples = kit.html()
+        self._rows = kit.html("wbe-table")
+        self._pager = Pager(kit, rows)
+        self._explanation = kit.html("wbe-explanation")
+        self._fixes = Buttons(kit, "wbe-fixes")
+        self._strip = kit.html("wbe-strip")
+        self._under = kit.box("wbe-row wbe-under", self._explanation, self._pager.box)
+        self._foot = kit.box("wbe-row", self._fixes.box, *extra, self._strip)
+        self._always = bool(extra)
+        self.box = kit.box("wbe-stack wbe-findings", self._samples, self._rows, self._under, self._foot)
+
+    def draw(self, rule_id: str | None) -> None:
+        judged = self._session.live.judged.get(rule_id or "")
+        if rule_id != self._shown:
+            self._shown, self._pager.start = rule_id, 0
+        samples = Problem(judged.result, ()).chips if judged else ()
+        fill(self._samples, render.template(_SAMPLES, samples=samples) if samples else "")
+        self._draw_rows(judged if judged and judged.result.violations else None)
+        fixes = self._draw_fixes(judged)
+        checks = [each for each in self._session.stored.checks if rule_id in each.report][-_LAST_CHECKS:]
+        marks = [(f"{e.checked_at:%Y-%m-%d %H:%M} UTC", render.mark_of(e.report[rule_id or ""])) for e in checks]
+        fill(self._strip, render.template(_STRIP, marks=marks) if marks else "")
+        show(self._foot, fixes or marks or self._always)
+        show(self.box, fixes or marks or self._always or samples or self._rows.value)
+
+    def _draw_rows(self, judged: Judged | None) -> None:
+        total = (judged.result.violations or 0) if judged else 0
+        self._pager.draw(total)
+        rows = explanation = None
+        if judged:
+            lookups, page = self._session.lookups, (self._pager.start, self._pager.size)
+            # Rows that were drawn for other data, or before a column was masked, must not linger.
+            subject = (judged.entry.id, self._session.live.table)
+            rows = lookups.get(f"{self._lane} rows", subject, (judged, page), partial(_rows_html, judged, *page))
+            explanation = lookups.get(f"{self._lane} reasons", judged, None, partial(_explained, judged))
+        fill(self._rows, rows or "")
+        fill(self._explanation, explanation or "")
+        show(self._under, explanation or total > self._pager.size)
+
+    def _draw_fixes(self, judged: Judged | None) -> bool:
+        session, live = self._session, self._session.live
+        fixes = outline.remedies(session.contract, judged.entry, judged.result, live.table) if judged else []
+
+        def try_all(watch: Watch) -> list[str]:
+            return [_effect(live.trial(fix.contract, fix.rule_id, watch)) for fix in fixes]
+
+        effects: Sequence[str] | None = (
+            session.lookups.get(f"{self._lane} fixes", judged, None, try_all) if fixes else ()
+        )
+        notes = effects if effects and len(effects) == len(fixes) else ["…"] * len(fixes)
+        choices = zip(fixes, notes, strict=True)
+        self._fixes.draw([(fix.label, partial(session.change, fix.contract), note) for fix, note in choices])
+        return bool(fixes)
+
+
+def _rows_html(judged: Judged, start: int, size: int, watch: Watch) -> Markup:
+    rows, contract = evidence.page_of_rows(judged, start, size, watch), judged.check.contract
+    masked = [name for name in judged.check.source.schema if contract.is_masked((name,))]
+    tone = "bad" if render.mark_of(judged.result).tone == "bad" else "warn"
+    return render.rows_html(rows, evidence.judged_columns(judged), masked=masked, tone=tone, most=size, styled=False)
+
+
+def _explained(judged: Judged, watch: Watch) -> Markup:
+    found = explain(judged.check, judged.result, watch).findings
+    return render.template("{% for each in found %}<div>{{ each.sentence }}</div>{% endfor %}", found=found)
+
+
+def _effect(result: Result | None) -> str:
+    if result is None or result.outcome == "skipped":
+        return "then it is skipped"
+    if not result.broken:
+        return "then it holds"
+    if result.outcome == "unevaluable":
+        return "then it only warns" if result.severity == "warning" else "still cannot be evaluated"
+    verb = "warn" if result.severity == "warning" else "fail"
+    if not result.violations:
+        return f"then it {verb}s"
+    return f"then {plural(result.violations, 'row')} {verb}{'s' * (result.violations == 1)}"

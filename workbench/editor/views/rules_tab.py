@@ -1,0 +1,214 @@
+"""The Rules tab: the columns on the left, and the chosen one's values and rules on the right."""
+
+from functools import partial
+
+import ipywidgets as widgets
+from markupsafe import Markup
+
+from workbench import render
+from workbench.editor import outline
+from workbench.editor.outline import Group
+from workbench.editor.profile import Profile, profile
+from workbench.editor.session import Session
+from workbench.editor.views import pieces
+from workbench.editor.views.card import Card
+from workbench.editor.views.kit import Buttons, Kit, fill, show
+from workbench.editor.views.listing import Listing
+from workbench.editor.views.value_chart import value_chart
+from workbench.errors import WorkbenchError
+from workbench.render.text import dotted
+from workbench.rules import Entry, Rule
+from workbench.types import ColumnPath
+from workbench.words import cut, plural
+
+_COLUMNS_A_PAGE = 24
+_RULES_A_PAGE = 12
+_OFFERED = render.Mark("+", "Not in the contract", "none")
+_COLUMN = """
+{{ symbol(mark) }}
+<span class="wbe-name{{ ' wbe-strong' if not group.path else '' }}{{ ' wb-muted' if group.offered else '' }}">
+{{- group.name | cut(200) }}</span><span class="wbe-end">{{ end | cut(40) }}</span>
+"""
+_HEAD = """
+<div class="wbe-column-name" role="heading" aria-level="3">{{ name | cut(300) }}</div>
+{% if description %}<div class="wbe-description">{{ description | cut(600) }}</div>{% endif %}
+<div class="wbe-facts">{{ facts }}
+{% for tag in tags %} <span class="wb-chip">{{ tag | cut(40) }}</span>{% endfor %}</div>
+{% for note in notes %}<div class="wbe-facts">{{ note | cut(300) }}</div>{% endfor %}
+"""
+
+
+class RulesTab:
+    def __init__(self, kit: Kit, session: Session) -> None:
+        self._session = session
+        self._kit = kit
+        self._path: ColumnPath = ()
+        self._position = 0
+        self._adding = False
+        self._search = kit.control(widgets.Text, self._filtered, "wbe-search", placeholder="Find a column")
+        self._troubled = kit.control(widgets.Checkbox, self._filtered, description="Only with problems", indent=False)
+        self._columns: Listing[Group] = Listing(kit, _COLUMNS_A_PAGE, self._choose, "wbe-columns")
+        self._none_found = kit.html("wbe-muted wbe-none-found")
+        self._head = kit.html("wbe-about")
+        self._chart = kit.html("wbe-chart")
+        self._card = Card(kit, session, self._follow, self._close)
+        self._rules: Listing[Entry] = Listing(kit, _RULES_A_PAGE, self._open, "wbe-rules", card=self._card.box)
+        self._add = kit.button("+ Add rule", self._toggle_menu)
+        self._edit = kit.button("Edit column", self._edit_column, tooltip="Its name, type, description, unit and tags")
+        self._declare = kit.button("Add to the contract", self._declare_chosen, "wbe-primary")
+        self._named = kit.control(
+            widgets.Text, self._declare_named, "wbe-named", placeholder="Add a column by name", continuous_update=False
+        )
+        self._kinds = Buttons(kit, "wbe-kinds")
+        actions = kit.box("wbe-row wbe-actions", self._add, self._edit, self._declare, self._named)
+        left = kit.box("wbe-left", self._search, self._troubled, self._columns.box, self._none_found)
+        head = kit.box("wbe-column-head", self._head, self._chart)
+        self.box = kit.box("wbe-split", left, kit.box("wbe-right", head, self._rules.box, actions, self._kinds.box))
+
+    def go_to(self, entry: Entry) -> None:
+        with self._kit.drawing():
+            self._search.value = ""
+        self._path = entry.path
+        self._card.open(entry.id)
+
+    def draw(self) -> None:
+        session = self._session
+        groups = outline.groups(session.contract, session.live.table)
+        # After a rename, a removal or an undo, stay where the column was.
+        position = next((i for i, group in enumerate(groups) if group.path == self._path), None)
+        self._position = min(self._position, len(groups) - 1) if position is None else position
+        group = groups[self._position]
+        self._path = group.path
+        wanted = self._search.value.strip().casefold()
+        listed = [each for each in groups if wanted in each.name.casefold() and self._passes_filter(each)]
+        self._columns.draw(listed, self._column_line, next((i for i, e in enumerate(listed) if e is group), None))
+        fill(self._none_found, "" if listed else "No column has that name." if wanted else "No column has a problem.")
+        self._draw_rules(group)
+        self._draw_head(group)
+
+    def _passes_filter(self, group: Group) -> bool:
+        results = (self._session.live.result(entry.id) for entry in group.entries)
+        return not self._troubled.value or any(result and result.broken for result in results)
+
+    def _column_line(self, group: Group) -> tuple[str, Markup]:
+        results = [self._session.live.result(entry.id) for entry in group.entries]
+        mark, column = _OFFERED if group.offered else pieces.mark_for(self._session, results), group.column
+        if column is None:
+            end = "not in contract" if group.path else plural(len(group.entries), "rule")
+        else:
+            end = "not in data" if group.absent else dotted(column.type or "any", column.unit, *column.tags[:1])
+        return f"{cut(group.name, 200)} ({mark.label})", render.template(_COLUMN, mark=mark, group=group, end=end)
+
+    def _draw_rules(self, group: Group) -> None:
+        card, ids = self._card, [entry.id for entry in group.entries]
+        if card.rule_id not in ids and not card.is_new:
+            card.open(None)
+        chosen = len(ids) if card.is_new else ids.index(card.rule_id) if card.rule_id else None
+        if chosen is not None:
+            card.draw()
+        self._rules.draw(group.entries, partial(pieces.live_rule_line, self._session), chosen)
+        show(self._add, not group.offered)
+        show(self._edit, group.column)
+        show(self._declare, group.offered)
+        show(self._named, not group.path)
+        kinds = outline.suited_kinds(group, self._session.live.table) if self._adding else []
+        self._kinds.draw([(each.title, partial(self._add_rule, each), _summary(each)) for each in kinds])
+
+    def _draw_head(self, group: Group) -> None:
+        contract, live, column = self._session.contract, self._session.live, group.column
+        found, notes = self._profile(group), []
+        if not group.path:
+            described = contract.description, contract.tags
+            size = plural(len(live.table.source.schema), "column") if live.table else ""
+            rows = "" if live.rows is None else plural(live.rows, "row")
+            facts = dotted(rows, size) or ("No data is loaded" if live.data is None else "")
+            notes = list(live.notes[:3])
+        else:
+            described = (column.description, column.tags) if column else (None, ())
+            dtype = live.table.type_at(group.path) if live.table else None
+            declared = "Not in the data" if group.absent else (column and column.type) or "Any type"
+            facts = dotted(
+                declared if dtype is None else dtype.base_type().__name__,
+                column and column.unit,
+                found and f"{found.missing:,} missing",
+                found and found.distinct is not None and f"{found.distinct:,} distinct",
+                found and live.table and live.table.sampled and "in the sample",
+                contract.is_masked(group.path) and "values are masked",
+            )
+        values = {"description": described[0], "tags": described[1], "facts": facts, "notes": notes}
+        fill(self._head, render.template(_HEAD, name=group.name, **values))
+        fill(self._chart, value_chart(found) if found else "")
+
+    def _profile(self, group: Group) -> Profile | None:
+        contract, table = self._session.contract, self._session.live.table
+        if table is None or not group.path or table.type_at(group.path) is None:
+            return None
+        rules, masked = [entry.rule for entry in group.entries], contract.is_masked(group.path)
+
+        def work(_: object) -> Profile | None:
+            values = table.values(group.path)
+            return None if values is None else profile(values, rules, contract.zone, masked=masked)
+
+        return self._session.lookups.get("profile", (table, group.path, masked), rules, work)
+
+    def _filtered(self, _: object) -> None:
+        self._columns.pager.start = 0
+
+    def _choose(self, group: Group) -> None:
+        """A column opens at its worst rule, which is what a person came to see."""
+        self._path, self._adding, self._rules.pager.start = group.path, False, 0
+        broken = [each for entry in group.entries if (each := self._session.live.result(entry.id)) and each.broken]
+        worst = min(broken, key=lambda each: (each.caused_by is not None, each.severity != "error"), default=None)
+        self._card.open(worst.id if worst else None)
+
+    def _follow(self, path: ColumnPath) -> None:
+        self._path = path
+
+    def _open(self, entry: Entry) -> None:
+        self._card.open(entry.id)
+        self._redraw()
+        self._card.fold.focus()  # The button that had the focus has given way to the card.
+
+    def _close(self) -> None:
+        entry = self._session.contract.entries.get(self._card.rule_id or "")
+        self._card.open(None)
+        self._redraw()
+        if entry:
+            self._rules.focus(0 if entry.index is None else entry.index + bool(entry.path))
+
+    def _redraw(self) -> None:
+        with self._kit.drawing():
+            self.draw()
+
+    def _toggle_menu(self) -> None:
+        self._adding = not self._adding
+
+    def _add_rule(self, kind: type[Rule]) -> None:
+        self._adding = False
+        with self._kit.drawing():
+            self._card.add(kind, self._path)
+        self._redraw()
+        self._card.fold.focus()
+
+    def _edit_column(self) -> None:
+        contract = self._session.contract
+        if rule_id := outline.id_at(contract, self._path, None):
+            self._open(contract.entries[rule_id])
+
+    def _declare_chosen(self) -> None:
+        if self._path and self._path not in self._session.contract.columns_by_path:
+            self._session.change(outline.declare(self._session.contract, self._path, self._session.live.table))
+
+    def _declare_named(self, name: str) -> None:
+        with self._kit.drawing():
+            self._named.value = ""
+        if (name,) in self._session.contract.columns_by_path:
+            raise WorkbenchError(f"The contract has a column {cut(name)!r} already.")
+        if name.strip():
+            self._path = (name,)
+            self._declare_chosen()
+            self._edit_column()
+
+
+def _summary(kind: type[Rule]) -> str:
+    return " ".join((kind.__doc__ or "").split("\n\n")[0].replace("`", "").split())

@@ -1,0 +1,114 @@
+"""The Settings tab: what the contract says of itself, who hears of it, and its removal."""
+
+from typing import Any
+
+import ipywidgets as widgets
+
+from workbench import render
+from workbench.contract import Contract
+from workbench.editor.session import Notice, Session
+from workbench.editor.views.form import Form
+from workbench.editor.views.kit import Kit, fill, set_options, show
+from workbench.rules import ReadOptions
+
+_ABOUT = ("description", "owner", "tags", "timezone")
+_GATE = ("active", "on_violation", "min_pass_rate", "watermark")
+_NO_CONNECTION = """
+<div class="wb-muted">To hear of changes by mail or webhook, add a connection to <code>{{ file }}</code>.</div>
+"""
+_RECIPIENTS = """
+{% for each in recipients %}<div>{{ each.connection }}{% if each.to %}: {{ each.to | join(", ") }}{% endif %}</div>
+{% else %}<div class="wb-muted">Nobody is told yet. Recipients take effect at once, and make no new version.</div>
+{% endfor %}
+"""
+
+
+class SettingsTab:
+    def __init__(self, kit: Kit, session: Session) -> None:
+        self._session = session
+        self._about = Form(kit, self._submit, "wbe-settings", hints=True)
+        self._gate = Form(kit, self._submit, "wbe-settings", hints=True)
+        self._reading = Form(kit, self._submit_reading, "wbe-settings", hints=True)
+        self._file = kit.box("wbe-stack", kit.heading("Reading the file"), self._reading.box)
+        self._recipients = _Recipients(kit, session)
+        self._remove = kit.button("Remove the contract", session.ask_to_remove, "wbe-danger")
+        left = kit.box("wbe-sections", kit.box("wbe-stack", kit.heading("About"), self._about.box), self._file)
+        gate = kit.box("wbe-stack", kit.heading("The gate"), self._gate.box)
+        right = kit.box("wbe-sections", gate, self._recipients.box, kit.box("wbe-row", self._remove))
+        self.box = kit.box("wbe-page wbe-halves", left, right)
+
+    def draw(self) -> None:
+        session, contract = self._session, self._session.contract
+        given, columns = contract.given(), [column.name or "" for column in contract.columns]
+        self._about.draw(None, Contract, given, _ABOUT)
+        self._gate.draw(None, Contract, given, _GATE, columns)
+        reads_file = contract.read.given() or (session.live.table and not session.live.table.source.all_parsed)
+        show(self._file, reads_file)
+        if reads_file:
+            self._reading.draw(None, ReadOptions, contract.read.given(), list(ReadOptions.model_fields))
+        self._recipients.draw()
+        show(self._remove, session.stored.exists)
+
+    def _submit(self, fields: dict[str, Any]) -> None:
+        self._session.change(Contract.model_validate(fields))
+
+    def _submit_reading(self, fields: dict[str, Any]) -> None:
+        self._session.change(self._session.contract.replace(read=ReadOptions.model_validate(fields)))
+
+
+class _Recipients:
+    def __init__(self, kit: Kit, session: Session) -> None:
+        self._session = session
+        self._summary = kit.html()
+        self._connection = kit.control(widgets.Dropdown, lambda _: None, description="Connection")
+        self._addresses = kit.control(
+            widgets.TagsInput,
+            self._set,
+            description="Recipients",
+            allow_duplicates=False,
+            placeholder="add an address…",
+        )
+        self._hooked = kit.control(widgets.Checkbox, self._set, description="Call this webhook", indent=False)
+        self._test = kit.button("Send a test message", self._send_test)
+        self._controls = kit.box(
+            "wbe-stack", self._connection, self._addresses, self._hooked, kit.box("wbe-row", self._test)
+        )
+        self.box = kit.box("wbe-stack", kit.heading("Notifications"), self._summary, self._controls)
+
+    def draw(self) -> None:
+        session, workspace = self._session, self._session.workspace
+        show(self._controls, False)
+        connections = workspace.connections()
+        if not connections:
+            fill(
+                self._summary, render.template(_NO_CONNECTION, file=f"{workspace.folder.name}/.workbench/settings.yaml")
+            )
+            return
+        if not session.stored.exists:
+            fill(self._summary, "Recipients can be set once the contract is saved.")
+            return
+        recipients = [{"to": (), **each} for each in workspace.recipients(session.name)]
+        fill(self._summary, render.template(_RECIPIENTS, recipients=recipients))
+        set_options(self._connection, [(name, name) for name in connections], self._connection.value)
+        own = [each for each in recipients if each["connection"] == self._connection.value]
+        by_mail = connections[self._connection.value] == "smtp"
+        self._addresses.value = list(dict.fromkeys(address for each in own for address in each["to"]))
+        self._hooked.value = bool(own)
+        self._test.disabled = not recipients
+        show(self._addresses, by_mail)
+        show(self._hooked, not by_mail)
+        show(self._controls, True)
+
+    def _set(self, value: list[str] | bool) -> None:
+        workspace, name, connection = self._session.workspace, self._session.name, self._connection.value
+        others = [each for each in workspace.recipients(name) if each["connection"] != connection]
+        own = {"connection": connection} | ({"to": value} if isinstance(value, list) else {})
+        workspace.set_recipients(name, [*others, own] if value else others)
+
+    def _send_test(self) -> None:
+        session = self._session
+
+        def done(lines: list[str]) -> None:
+            session.notice = Notice("good", "\n".join(lines))
+
+        session.jobs.start("message", lambda _: session.workspace.send_test(session.name), done, label="Sending")

@@ -1,0 +1,215 @@
+"""The editor's frame: the header, the tabs, and what it has to tell or ask. A tab is built when it is first opened."""
+
+import re
+from collections.abc import Callable
+from functools import cache, partial
+from importlib.resources import files
+from typing import Any
+
+from markupsafe import Markup
+
+from workbench import render
+from workbench.contract import Contract
+from workbench.editor.session import Session
+from workbench.editor.views import pieces
+from workbench.editor.views.backtest_tab import BacktestTab
+from workbench.editor.views.changes_tab import ChangesTab
+from workbench.editor.views.history_tab import HistoryTab
+from workbench.editor.views.kit import Action, Buttons, Kit, fill, mark, show
+from workbench.editor.views.panels import ExportPanel, ProposalPanel
+from workbench.editor.views.rules_tab import RulesTab
+from workbench.editor.views.settings_tab import SettingsTab
+from workbench.editor.views.violations_tab import ViolationsTab
+from workbench.render.reports import problems
+from workbench.render.text import dotted, version_text
+from workbench.rules import Entry
+from workbench.words import plural
+
+_TABS = ("Rules", "Violations", "History", "Backtest", "Changes", "Settings")
+_SIGNS = {"good": "✓", "warn": "!", "bad": "✕", "none": "i"}
+_TITLE = """
+<b title="{{ name }}">{{ name }}</b><span class="wb-muted">{{ standing }}</span>
+<span class="wbe-state" title="The dataset's state, from its recorded checks">{{ state_badge(state) }}</span>
+"""
+_OUTCOME = '<span title="The draft on the loaded data">{{ what }}: {{ symbol(mark) }} {{ text }}</span>'
+_NOTICE = '<span class="wb-symbol wb-{{ tone }}">{{ sign }}</span><span role="{{ role }}">{{ text | cut(3000) }}</span>'
+_QUESTION = """
+<b role="alert">{{ text }}</b>
+{% for title, html in changes %}{% if title %}<div class="wb-muted">{{ title }}:</div>{% endif %}{{ html }}{% endfor %}
+"""
+_PROGRESS = """
+<span role="status">{{ job.label }}…</span>
+<progress{% if job.total %} value="{{ job.rows }}" max="{{ job.total }}"{% endif %}></progress>
+{% if job.rows %}<span class="wb-muted">{{ job.rows | plural("row") }}</span>{% endif %}
+"""
+
+
+class Shell:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.kit = kit = Kit(self._act)
+        self._tab = self._page = "Rules"
+        self._pages: dict[str, Any] = {}
+        self._builders: dict[str, Callable[[], Any]] = {
+            "Rules": partial(RulesTab, kit, session),
+            "Violations": partial(ViolationsTab, kit, session, self._go_to),
+            "History": partial(HistoryTab, kit, session),
+            "Backtest": partial(BacktestTab, kit, session),
+            "Changes": partial(ChangesTab, kit, session),
+            "Settings": partial(SettingsTab, kit, session),
+            "Export": partial(ExportPanel, kit, session, self._back),
+            "Propose": partial(ProposalPanel, kit, session, self._back),
+        }
+        self._title = kit.html("wbe-title")
+        self._undo = kit.button("↶", session.undo, "wbe-square", "Undo")
+        self._redo = kit.button("↷", session.redo, "wbe-square", "Redo")
+        self._propose = kit.button("Propose", self._ask_for_proposal, tooltip="Offer more rules from the data")
+        self._check = kit.button("Check now", session.check_now, tooltip="Check all rows")
+        self._export = kit.button("Export", partial(self._open, "Export"))
+        self._save = kit.button("", session.save, "wbe-primary")
+        self._tabs = {name: kit.button(name, partial(self._open, name)) for name in _TABS}
+        self._outcome = kit.html("wbe-outcome")
+        self._progress = kit.html("wbe-progress")
+        self._busy = kit.box("wbe-banner wbe-busy", self._progress, kit.button("Cancel", session.cancel, "wbe-small"))
+        self._notice = kit.html("wbe-notice")
+        self._banner = kit.box("wbe-banner", self._notice, kit.button("×", lambda: None, "wbe-small", "Dismiss"))
+        self._question = kit.html()
+        self._answers = Buttons(kit, "wbe-answers")
+        self._asking = kit.box("wbe-banner wbe-question", self._question, self._answers.box)
+        self._body = kit.box("wbe-body")
+        tools = (self._undo, self._redo, self._propose, self._check, self._export, self._save)
+        self.root = kit.box(
+            "wb wbe",
+            kit.html("wbe-hidden", render.stylesheet() + _stylesheet()),
+            kit.box("wbe-header", self._title, kit.box("wbe-row wbe-tools", *tools)),
+            kit.box("wbe-bar", kit.box("wbe-tabs", *self._tabs.values()), self._outcome),
+            self._banner,
+            self._asking,
+            self._body,
+            self._busy,
+        )
+        session.jobs.on_result, session.jobs.on_progress = self.draw, self._draw_progress
+        self.draw()
+
+    def close(self) -> None:
+        self._session.jobs.on_result = self._session.jobs.on_progress = lambda: None
+        self.kit.close()
+
+    def draw(self) -> None:
+        """Bring what is visible into line with the session. Only values that differ reach the browser."""
+        with self._session.jobs.lock, self.kit.drawing():
+            for part in (self._draw_page, self._draw_header):
+                with self._session.attempt():
+                    part()
+            self._draw_messages()
+            self._draw_progress()
+
+    def _act(self, action: Action) -> None:
+        with self._session.jobs.lock:
+            self._session.notice = None
+            with self._session.attempt():
+                action()
+            self.draw()
+
+    def _built(self, name: str) -> Any:
+        if name not in self._pages:
+            self._pages[name] = self._builders[name]()
+        return self._pages[name]
+
+    def _draw_page(self) -> None:
+        page = self._built(self._page)
+        try:
+            page.draw()
+        finally:
+            for each in self._pages.values():
+                show(each.box, each is page)
+            if page.box not in self._body.children:
+                self._body.children += (page.box,)
+
+    def _draw_header(self) -> None:
+        session, draft, live = self._session, self._session.draft, self._session.live
+        findings, changes = live.findings(session.contract), len(session.changes.changes)
+        counts = {"Violations": len(problems(findings)), "Changes": changes}
+        for name, button in self._tabs.items():
+            button.description = f"{name} {counts[name]:,}" if counts.get(name) else name
+            mark(button, "wbe-on", name == self._page)
+        mark(self._export, "wbe-on", self._page == "Export")
+        mark(self._propose, "wbe-on", self._page == "Propose")
+        self._undo.disabled, self._redo.disabled = not draft.can_undo, not draft.can_redo
+        self._propose.disabled = live.data is None
+        self._save.description = "Save and check" if draft.base else "Create the contract"
+        self._save.disabled = self._export.disabled = self._check.disabled = session.opening
+        fill(self._outcome, self._outcome_html())
+        standing = dotted(
+            version_text(draft.base.version) if draft.base else "not saved yet",
+            session.stored.edited_by_hand and "edited by hand",
+            not session.contract.active and "inactive",
+            changes and plural(changes, "unsaved change"),
+        )
+        fill(self._title, render.template(_TITLE, name=session.name, standing=standing, state=session.stored.state))
+
+    def _outcome_html(self) -> Markup:
+        session, live = self._session, self._session.live
+        if live.data is None:
+            return Markup("No data is loaded")
+        findings = live.findings(session.contract)
+        waiting = len(session.contract.entries) - len(findings.results)
+        if session.opening or live.table is None or (waiting and not findings.results):
+            shown = pieces.CHECKING if live.busy or session.opening else pieces.UNCHECKED
+            return render.template(_OUTCOME, what="Draft", mark=shown, text=shown.label.lower())
+        shown = pieces.mark_for(session, [*findings.results, *[None] * waiting])
+        tally = render.tally(findings)
+        text = dotted(tally.replace("all ", "").replace("its one rule holds", "1 holds"), f"{waiting:,} not checked")
+        what = "Draft on a sample" if live.on_sample else "Draft"
+        return render.template(_OUTCOME, what=what, mark=shown, text=text if waiting else tally)
+
+    def _draw_messages(self) -> None:
+        notice, question = self._session.notice, self._session.question
+        if notice:
+            role, sign = "alert" if notice.error else "status", _SIGNS[notice.tone]
+            fill(self._notice, render.template(_NOTICE, tone=notice.tone, text=notice.text, role=role, sign=sign))
+        for tone in _SIGNS:
+            mark(self._banner, f"wbe-{tone}", notice and notice.tone == tone)
+        show(self._banner, notice)
+        if question:
+            changes = [(title, pieces.changes_html(found)) for title, found in question.changes]
+            fill(self._question, render.template(_QUESTION, text=question.text, changes=changes))
+            answers = [*question.answers, ("Keep editing", lambda: None)]
+            self._answers.draw([(label, partial(self._answer, action), None) for label, action in answers])
+        show(self._asking, question)
+
+    def _draw_progress(self) -> None:
+        if job := self._session.jobs.foremost:
+            fill(self._progress, render.template(_PROGRESS, job=job))
+        show(self._busy, job)
+
+    def _answer(self, action: Action) -> None:
+        if self._session.question:
+            self._session.question = None
+            action()
+
+    def _open(self, name: str) -> None:
+        self._page, self._tab = name, name if name in _TABS else self._tab
+        self._session.stored.reload()  # Other kernels and jobs use the workspace too.
+
+    def _back(self) -> None:
+        self._page = self._tab
+
+    def _go_to(self, entry: Entry) -> None:
+        self._built("Rules").go_to(entry)
+        self._open("Rules")
+
+    def _ask_for_proposal(self) -> None:
+        base = self._session.contract
+
+        def offer(proposal: Contract) -> None:
+            self._built("Propose").offer(base, proposal)
+            self._open("Propose")
+
+        self._session.propose(offer)
+
+
+@cache
+def _stylesheet() -> Markup:
+    css = (files(__package__) / "style.css").read_text(encoding="utf-8")
+    return Markup("<style>" + re.sub(r"/\*.*?\*/", "", css, flags=re.DOTALL) + "</style>")
