@@ -49,18 +49,16 @@ def growth(folder: Path, suffix: str, rows: int) -> None:
         assert costs[-1].status == 1, "the dirty table must be found violated"
         print(f"{suffix} {size:,} rows: {costs[-1].seconds:.1f} s, {costs[-1].megabytes:,.0f} MB", flush=True)
     slowest = max(seconds_to_stop(contract, data, costs[1].seconds * share) for share in (0.2, 0.5, 0.8))
-    print(
-        f"{suffix} ten times the rows: {costs[1].seconds / costs[0].seconds:.1f}x the time; stops within {slowest:.2f} s"
-    )
+    ratio = costs[1].seconds / costs[0].seconds
+    print(f"{suffix} ten times the rows: {ratio:.1f}x the time; stops within {slowest:.2f} s")
     data.unlink()
 
 
 def importing() -> None:
     programs = ["import polars", "import workbench", "import workbench; workbench.loads('name: t')"]
     took = [min(processes.python(program).seconds for _ in range(7)) for program in programs]
-    print(
-        f"beside import polars: import workbench {took[1] / took[0]:.2f}x, with a first contract {took[2] / took[0]:.2f}x"
-    )
+    bare, used = (each / took[0] for each in took[1:])
+    print(f"beside import polars: import workbench {bare:.2f}x, with a first contract {used:.2f}x")
 
 
 if __name__ == "__main__":
