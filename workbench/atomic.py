@@ -1,11 +1,12 @@
 """Files that are replaced whole or not at all."""
 
 import os
-import shutil
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from workbench.errors import WorkbenchError
 
@@ -15,20 +16,30 @@ def staged_beside(target: Path) -> Path:
     return target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex[:12]}.staged")
 
 
-def seal(staged: Path, target: Path) -> None:
-    """Put a written file on the disk, with the permissions of the one that it will replace."""
-    with staged.open("rb+") as file:
-        os.fsync(file.fileno())
-    if target.exists():
-        with suppress(OSError):  # Only a member of the group may, and some file systems have none.
-            if hasattr(os, "chown"):
-                os.chown(staged, -1, target.stat().st_gid)
-                os.chown(staged, target.stat().st_uid, -1)
-        shutil.copymode(target, staged)
+@contextmanager
+def staging(staged: Path, target: Path) -> Iterator[IO[bytes]]:
+    """A file to fill, with the owner and permissions of the one that it will replace. It ends up on the disk."""
+    with writing(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with staged.open("wb") as file:
+            _take_after(staged, target)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _take_after(staged: Path, target: Path) -> None:
+    with suppress(FileNotFoundError):
+        old = target.stat()
+        with suppress(OSError, AttributeError):  # Not every user may, nor every system can.
+            os.chown(staged, -1, old.st_gid)
+            os.chown(staged, old.st_uid, -1)
+        staged.chmod(stat.S_IMODE(old.st_mode))
 
 
 def swap(staged: Path, target: Path) -> None:
-    staged.replace(target)
+    with writing(target):
+        staged.replace(target)
     with suppress(OSError):  # Not every system can sync a folder.
         folder = os.open(target.parent, os.O_RDONLY)
         try:
@@ -37,20 +48,18 @@ def swap(staged: Path, target: Path) -> None:
             os.close(folder)
 
 
-def discard(staged: Path) -> None:
+def discard(file: Path) -> None:
     with suppress(OSError):
-        staged.unlink()
+        file.unlink()
 
 
 def write(target: Path, content: bytes) -> None:
     target = target.resolve()
     staged = staged_beside(target)
     try:
-        with writing(target):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            staged.write_bytes(content)
-            seal(staged, target)
-            swap(staged, target)
+        with staging(staged, target) as file:
+            file.write(content)
+        swap(staged, target)
     finally:
         discard(staged)
 

@@ -25,7 +25,8 @@ def position(connection: sa.Connection, name: str, trigger: Trigger, label: str 
     """The place of a batch that has been here before."""
     if label is None:
         return None
-    return connection.scalar(sa.select(batches.c.id).where(*_own(name, trigger), batches.c.label == label))
+    found = connection.scalar(sa.select(batches.c.id).where(*_own(name, trigger), batches.c.label == label))
+    return None if found is None else int(found)
 
 
 def earlier(

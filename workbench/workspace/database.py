@@ -175,7 +175,7 @@ class Postgres(Database):
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[sa.Connection]:
         # Work under a lock goes through the lock's own connection, so that it fails if the lock was lost.
-        own = next((each for (place, _), each in _held.locks.items() if place == self.place), None)
+        own = next((each for (place, _), each in reversed(_held.locks.items()) if place == self.place), None)
         if own is not None and own.invalidated:
             raise StateError(f"The state in {self.place} cannot be used: the connection was lost")
         with ExitStack() as stack:

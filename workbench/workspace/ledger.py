@@ -17,7 +17,7 @@ from workbench.workspace.tables import checks, datasets
 Trigger: TypeAlias = Literal["publish", "save", "manual", "freshness"]
 Memos: TypeAlias = dict[str, float | None]
 
-_HISTORY = {
+_HISTORY: dict[str, Any] = {
     "checked_at": pl.Datetime("us", "UTC"),
     "trigger": pl.String,
     "version": pl.Int64,
@@ -57,11 +57,9 @@ class Dataset:
     """By rule id, the last occurrence of its schedule that a sweep has judged."""
 
     def state(self, current: Current | None) -> State:
-        if current is None:
-            return State.NOT_CHECKED
         if self.refused:
             return State.UPDATE_REFUSED
-        return State(self.verdict) if self.fingerprint == current.fingerprint else State.NOT_CHECKED
+        return State(self.verdict) if current and self.fingerprint == current.fingerprint else State.NOT_CHECKED
 
     def stand_on(self, findings: Findings, fingerprint: str | None, at_best: State = State.RESPECTED) -> None:
         self.verdict, self.at_best = state_of(findings, at_best), at_best
@@ -165,13 +163,18 @@ def label_of(batch: object) -> str | None:
     return label
 
 
-def _newest(name: str, limit: int | None) -> sa.Select[*tuple[Any, ...]]:
+def bounded(limit: int | None) -> int | None:
     if limit is not None and (not isinstance(limit, int) or limit < 0):
         raise WorkbenchError(f"limit takes a whole number, 0 or more, not {limit!r}.")
+    return limit and min(limit, 2**31 - 1)
+
+
+def _newest(name: str, limit: int | None) -> sa.Select[*tuple[Any, ...]]:
     own = checks.select().where(checks.c.dataset == name)
-    return own.order_by(checks.c.checked_at.desc(), checks.c.id.desc()).limit(limit)
+    return own.order_by(checks.c.checked_at.desc(), checks.c.id.desc()).limit(bounded(limit))
 
 
 def _recorded(row: sa.RowMapping) -> Recorded:
     found = {each.name: row[each.name] for each in fields(Recorded)}
-    return Recorded(**found | {"report": Report.from_dict(row["report"])})
+    found["report"] = Report.from_dict(row["report"])
+    return Recorded(**found)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 import polars as pl
 
@@ -58,7 +59,7 @@ def _summary(home: Home, dataset: ledger.Dataset, labels: Sequence[str], now: da
     rules = [rule for _, rule in timing.timed(current.contract)] if current else []
     return Summary(
         dataset.name,
-        State.UPDATE_REFUSED if dataset.refused else dataset.state(current),
+        dataset.state(current),
         version=current.contract.version if current else None,
         active=current.contract.active if current else problem is not None,
         edited=current.edited if current else problem is not None,
@@ -73,7 +74,7 @@ def _summary(home: Home, dataset: ledger.Dataset, labels: Sequence[str], now: da
 
 def as_frame(found: Sequence[Summary]) -> pl.DataFrame:
     time = pl.Datetime("us", "UTC")
-    schema = {
+    schema: dict[str, Any] = {
         "name": pl.String,
         "state": pl.String,
         "version": pl.Int64,

@@ -9,7 +9,7 @@ from workbench.contract import Contract
 from workbench.errors import DataError, WorkbenchError
 from workbench.report import Report
 from workbench.sources import Watch, open_source
-from workbench.workspace import baselines, ledger, tables
+from workbench.workspace import baselines, ledger, tables, updates
 from workbench.workspace.home import Home
 from workbench.workspace.shelf import Current
 from workbench.workspace.states import State
@@ -62,7 +62,8 @@ def check(
     served = path is not None and (data is None or trigger == "save" or _is_file(data, path))
     with ExitStack() as stack:
         if served:  # No publication may replace the file between this check and its record.
-            stack.enter_context(home.database.turn(f"the dataset {name}", tick=watch.tick))
+            stack.enter_context(home.database.turn(updates.turn_key(name), tick=watch.tick))
+            updates.recover(home, name)
         around = surround(home, contract, options, batch=batch, served=served)
         if served or data is None:
             data = _served_source(contract, around.dataset, watch)
@@ -92,5 +93,6 @@ def _served_source(contract: Contract, dataset: ledger.Dataset, watch: Watch) ->
         reason = "was published through a function" if dataset.updated_at else "has never been published"
         raise DataError(f"{dataset.name} {reason}, so there is no served file to check; pass the data.")
     # The contract's `read` describes what comes in. The gate writes in one plain way.
-    plain = {"separator": ",", "missing": [""]} if dataset.path.lower().endswith(".csv") else None
+    separator = {".csv": ",", ".tsv": "tab"}.get(Path(dataset.path).suffix.lower())
+    plain = {"separator": separator, "decimal": ".", "header_row": 1} if separator else None
     return open_source(Path(dataset.path), contract.replace(read=plain), watch=watch)

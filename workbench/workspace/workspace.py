@@ -1,10 +1,10 @@
 """The workspace that users hold."""
 
 import os
-from collections.abc import Callable
-from datetime import UTC, datetime
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import polars as pl
 
@@ -13,10 +13,13 @@ from workbench.checking import CheckOptions, moment, watching
 from workbench.contract import Contract
 from workbench.report import Report
 from workbench.sources import Watch
-from workbench.workspace import ledger, overview, recording
+from workbench.workspace import delivery, gate, ledger, overview, recording, settings, stewarding, sweeping, updates
+from workbench.workspace.consumers import Consumer
 from workbench.workspace.home import Home
+from workbench.workspace.publication import Publication
 from workbench.workspace.states import State
 from workbench.workspace.surroundings import Surroundings, surround
+from workbench.workspace.waivers import Waiver, in_force
 
 
 class Workspace:
@@ -85,6 +88,87 @@ class Workspace:
         """A row for each dataset, or for one: its state, its age and limit, its last check, its refused batches."""
         return overview.as_frame(self._overview(name, now=now))
 
+    def publish(
+        self,
+        name_or_contract: str | Contract,
+        data: Any,
+        to: str | os.PathLike[str] | Callable[[Any], object],
+        *,
+        on_violation: Literal["refuse", "warn", "quarantine"] | None = None,
+        validate: bool = True,
+        replay: bool = False,
+        batch: object = None,
+        quarantine_to: str | os.PathLike[str] | None = None,
+        dry_run: bool = False,
+        **options: Unpack[CheckOptions],
+    ) -> Publication:
+        """Check the data, then write it, then signal. Raises `ContractViolation` where the update is refused.
+
+        `to` is a file, which is replaced atomically, or a function that is
+        handed the checked frame. `batch` labels a partition. A `replay` writes, but leaves signals and state alone.
+        A `dry_run` only says what would happen.
+        """
+        label = ledger.label_of(batch)
+        order = gate.Order(to, options, on_violation, validate, replay, label, quarantine_to, dry_run)
+        return gate.publish(self._settled(), name_or_contract, data, order)
+
+    def sweep(self, *, now: datetime | str | None = None) -> sweeping.Sweep:
+        """Judge freshness again without reading data, and send the notices that wait."""
+        return sweeping.sweep(self._settled(), _time(now))
+
+    def consumer(
+        self,
+        name: str,
+        on: str | Sequence[str],
+        *,
+        require: Literal["all", "any"] = "all",
+        only_valid: bool = False,
+        deadline: str | None = None,
+        timezone: str = "UTC",
+    ) -> Consumer:
+        """A job that runs when its inputs have new signals, or at a cron `deadline` anyway."""
+        inputs = tuple(dict.fromkeys([on] if isinstance(on, str) else on))
+        for each in inputs:
+            self._home.shelf.require_known(each)
+        return Consumer(name, inputs, require, only_valid, deadline, timezone, self._settled)
+
+    def waive(self, name: str, rule: str, *, until: date | str | timedelta, reason: str) -> Waiver:
+        """Make one rule a warning until a time, or for a while from now."""
+        return stewarding.waive(self._settled(), name, rule, until, reason)
+
+    def unwaive(self, name: str, rule: str) -> None:
+        """End a waiver early."""
+        stewarding.unwaive(self._knowing(name), name, rule)
+
+    def waivers(self, name: str, *, now: datetime | str | None = None) -> list[Waiver]:
+        """Those in force."""
+        with self._knowing(name).database.reading() as connection:
+            return list(in_force(connection, name, _time(now)).values())
+
+    def rebaseline(self, name: str) -> None:
+        """Make drift rules forget the earlier batches."""
+        stewarding.rebaseline(self._knowing(name), name)
+
+    def connections(self) -> dict[str, str]:
+        """The settings' connections by name, each `smtp` or `webhook`."""
+        return {name: each.type for name, each in settings.load(self._home.settings_file).connections.items()}
+
+    def recipients(self, name: str) -> list[dict[str, Any]]:
+        """Who hears of changes: `[{"connection": "mail", "to": [...]}, {"connection": "hook"}]`."""
+        return [each.plain() for each in settings.load(self._home.settings_file).notify.get(name, [])]
+
+    def set_recipients(self, name: str, recipients: Sequence[Mapping[str, Any]]) -> None:
+        """Replace them. An address outside its connection's `allowed_domains` is refused."""
+        stewarding.set_recipients(self._knowing(name), name, recipients)
+
+    def send_test(self, name: str) -> list[str]:
+        """Send the recipients a test message, and give a line for each that went. Raises if one did not."""
+        return delivery.send_test(self._home, name, self.state(name).value)
+
+    def audit(self, name: str | None = None, *, limit: int | None = None) -> pl.DataFrame:
+        """Who did what and when, oldest first: everything, or the last `limit`."""
+        return stewarding.audit_log(self._settled() if name is None else self._knowing(name), name, limit)
+
     def __repr__(self) -> str:
         return render.workspace_text(overview.as_lines(self._overview()))
 
@@ -131,6 +215,8 @@ class Workspace:
         return folder
 
     def _settled(self) -> Home:
+        """The home, once its record agrees with the published files."""
+        updates.recover_all(self._home)
         return self._home
 
     def _knowing(self, name: str) -> Home:

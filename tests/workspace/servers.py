@@ -1,0 +1,146 @@
+"""Real servers on 127.0.0.1: PostgreSQL, SMTP and a webhook receiver."""
+
+import email
+import email.policy
+import http.server
+import os
+import shutil
+import socket
+import ssl
+import subprocess
+import tempfile
+import threading
+from pathlib import Path
+
+import pytest
+from aiosmtpd.controller import Controller
+from aiosmtpd.smtp import AuthResult
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return listener.getsockname()[1]
+
+
+class Postgres:
+    """A server of its own, in a temporary folder."""
+
+    def __init__(self):
+        found = shutil.which("pg_ctl") or max(map(str, Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")), default=None)
+        if found is None:
+            pytest.skip("PostgreSQL is not installed")
+        self._programs = Path(found).resolve().parent
+        self._folder = Path(tempfile.mkdtemp(prefix="workbench-pg-"))
+        self._user = "nobody" if os.geteuid() == 0 else None  # It will not run as root.
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self.port = free_port()
+        self.url = f"postgresql://workbench:not-for-logs@127.0.0.1:{self.port}/postgres"
+        self._run("initdb", "--username=workbench", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
+        self.start()
+
+    def _run(self, program, *arguments):
+        command = [self._programs / program, "-D", self._folder / "data", *arguments]
+        subprocess.run(command, check=True, capture_output=True, user=self._user, cwd=self._folder)
+
+    def start(self):
+        options = f"-h 127.0.0.1 -p {self.port} -c unix_socket_directories='' -c fsync=off"
+        self._run("pg_ctl", "start", "--wait", "-l", self._folder / "log", "-o", options)
+
+    def stop(self):
+        """Without warning, as when its machine fails."""
+        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def execute(self, statement):
+        import psycopg
+
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute(statement)
+
+    def emptied(self):
+        self.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+        return self.url
+
+    def remove(self):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+
+class Mailbox:
+    """An SMTP server. With a certificate it demands STARTTLS (or with `implicit`, TLS) and a login."""
+
+    def __init__(self, certificate=None, password=None, *, implicit=False):
+        self.port, self.messages, self.unknown = free_port(), [], set()
+        self._options, self._controller = {}, None
+        if certificate:
+            context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+            certificate.configure_cert(context)
+            login = {
+                "auth_required": True,
+                "authenticator": lambda *given: AuthResult(
+                    success=given[-1].password == password.encode(), handled=False
+                ),
+            }
+            starttls = {"tls_context": context, "require_starttls": True, **login}
+            self._options = {"ssl_context": context} if implicit else starttls
+        self.start()
+
+    def start(self):
+        self._controller = Controller(
+            self, hostname="127.0.0.1", port=self.port, server_hostname="test", **self._options
+        )
+        self._controller.start()
+
+    def stop(self):
+        if self._controller:
+            self._controller.stop()
+        self._controller = None
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.unknown:
+            return "450 Not now"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        message = email.message_from_bytes(envelope.content, policy=email.policy.default)
+        message.recipients = envelope.rcpt_tos
+        self.messages.append(message)
+        return "250 OK"
+
+    @property
+    def subjects(self):
+        return [message["Subject"] for message in self.messages]
+
+    @property
+    def events(self):
+        return [message["X-Workbench-Event"] for message in self.messages]
+
+
+class Receiver(http.server.HTTPServer):
+    """Keeps each request as (path, headers, body), and answers with `status`."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Receiving)
+        self.requests, self.status = [], 204
+        self.url = f"http://127.0.0.1:{self.server_port}/hook/private-path"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def stop(self):
+        self.shutdown()
+        self.server_close()
+
+
+class _Receiving(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        self.server.requests.append((self.path, dict(self.headers), body))
+        self.send_response(self.server.status)
+        self.send_header("location", "/elsewhere")
+        self.end_headers()
+
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        pass

@@ -1,0 +1,113 @@
+import sqlite3
+from contextlib import closing
+
+import polars as pl
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+import workbench as wb
+from tests.workspace.orders import NOW, RULE, configure, contract, mail_settings, orders, signal
+from workbench import admission, atomic
+from workbench.workspace import migrations, tables
+
+
+def test_the_migrations_make_exactly_todays_tables(ws):
+    assert migrations.revisions()[0] == tables.REVISION
+    with ws._home.database.reading() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": "workbench_schema"})
+        assert compare_metadata(context, tables.metadata) == []
+
+
+def test_a_state_from_a_newer_release_is_left_alone(ws):
+    with ws._home.database.writing() as connection:
+        connection.exec_driver_sql("UPDATE workbench_schema SET version_num = '9999'")
+    with pytest.raises(wb.WorkbenchError, match="newer release"):
+        ws.state("orders")
+
+
+def test_a_damaged_state_is_a_clear_error_and_a_deleted_one_starts_again(local, served):
+    file = local.folder / ".workbench/state.sqlite"
+    file.write_bytes(b"not a database" * 100)
+    with pytest.raises(wb.WorkbenchError, match=r"state\.sqlite cannot be used"):
+        local.publish("orders", orders(), to=served)
+    file.unlink()
+    assert not served.exists() and local.publish("orders", orders(), to=served).valid
+
+
+def test_the_state_can_be_a_file_elsewhere(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_STATE", str(tmp_path / "kept/what?.db"))
+    ws = wb.Workspace(tmp_path / "contracts")
+    ws.save(contract())
+    ws.check("orders", orders())
+    assert not list(ws.folder.rglob("*.sqlite"))
+    with closing(sqlite3.connect(tmp_path / "kept/what?.db")) as connection:
+        assert connection.execute("SELECT status FROM checks").fetchall() == [("passed",)]
+
+
+def test_another_sort_of_url_is_refused_without_being_quoted(tmp_path, monkeypatch):
+    monkeypatch.setenv("WORKBENCH_STATE", "mysql://me:secret@127.0.0.1/x")
+    with pytest.raises(wb.WorkbenchError, match="must be a path, or a URL") as raised:
+        wb.Workspace(tmp_path)
+    assert "secret" not in str(raised.value)
+
+
+def test_a_sqlite_state_moves_to_postgresql_whole(local, postgres, served, mailbox, run, monkeypatch):
+    configure(local, mail_settings(mailbox))
+    mailbox.stop()
+    local.publish("orders", orders(), to=served, batch="a")
+    local.consumer("report", on="orders").poll().done()
+    local.waive("orders", "id.unique", until="9d", reason="why not")
+    with pytest.raises(wb.ContractViolation):
+        local.publish("orders", orders(online=1), to=served, batch="b")
+
+    ran = run("move-state", postgres.emptied())
+    assert ran.status == 0 and "Moved 2 checks" in ran.out and "not-for-logs" not in ran.out + ran.err
+    monkeypatch.setenv("WORKBENCH_STATE", postgres.url)
+    moved = wb.Workspace(local.folder)
+    for table in tables.metadata.sorted_tables:
+        with local._home.database.reading() as old, moved._home.database.reading() as new:
+            assert new.execute(table.select()).all() == old.execute(table.select()).all()
+    assert moved.state("orders") == "update_refused" and not moved.consumer("report", on="orders").poll()
+    mailbox.start()
+    moved.publish("orders", orders(), to=served)
+    assert moved.consumer("report", on="orders").poll() and mailbox.events == ["contract.refused", "contract.respected"]
+    assert "has a state already" in run("move-state").err
+
+
+@pytest.fixture
+def remote(postgres, tmp_path, monkeypatch, served):
+    monkeypatch.setenv("WORKBENCH_STATE", postgres.emptied())
+    ws = wb.Workspace(tmp_path / "contracts")
+    ws.publish(contract(), orders(), to=served, now=NOW)
+    return ws
+
+
+def then(monkeypatch, module, name, action):
+    original = getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *arguments: (original(*arguments), action())[0])
+
+
+@pytest.mark.parametrize(
+    ("module", "step", "rows"), [(admission, "decide", 100), (admission, "write_table", 100), (atomic, "swap", 7)]
+)
+def test_a_database_that_goes_away_leaves_no_half_made_publication(remote, postgres, served, module, step, rows):
+    try:
+        with pytest.MonkeyPatch.context() as patch, pytest.raises(wb.WorkbenchError, match="cannot be used") as raised:
+            then(patch, module, step, postgres.stop)
+            remote.publish("orders", orders(7), to=served)
+        assert "not-for-logs" not in str(raised.value) and ("was written whole" in str(raised.value)) == (rows == 7)
+        with pytest.raises(wb.WorkbenchError, match="cannot be used"):
+            remote.save(contract().without(RULE))
+    finally:
+        postgres.start()
+    assert pl.read_parquet(served).height == rows == signal(remote).report.rows
+    assert list(served.parent.iterdir()) == [served] and remote.versions("orders") == [1]
+
+
+def test_a_publisher_that_has_lost_its_turn_does_not_write(remote, postgres, served, monkeypatch):
+    end_them = "SELECT pg_terminate_backend(pid, 5000) FROM pg_locks WHERE locktype = 'advisory'"
+    then(monkeypatch, admission, "write_table", lambda: postgres.execute(end_them))
+    with pytest.raises(wb.WorkbenchError, match="cannot be used"):
+        remote.publish("orders", orders(7), to=served)
+    assert pl.read_parquet(served).height == 100 == signal(remote).report.rows

@@ -1,0 +1,187 @@
+import shutil
+import stat
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import workbench as wb
+from tests.workspace.orders import RULE, TEXT, actions, contract, orders
+from workbench import atomic
+from workbench.workspace import names
+
+
+def test_opening_and_reading_a_workspace_that_does_not_exist_creates_nothing(empty, tmp_path):
+    assert empty.names() == []
+    assert empty.status().is_empty() and empty.audit().is_empty() and empty._recent("orders") == []
+    assert "No contracts" in repr(empty) and "No contracts" in empty._repr_html_()
+    assert empty.sweep().changes == ()
+    assert empty._surroundings(contract(), {}).memos == {}
+    for ask in (empty.contract, empty.versions, empty.state, empty.history, empty.remove, empty.check):
+        with pytest.raises(wb.ContractError, match="no contract 'orders'"):
+            ask("orders")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_only_a_change_makes_a_version(ws):
+    first = ws.contract("orders")
+    assert first.version == 1 and ws.save(contract()) == first == ws.save(first)
+    second = ws.save(first.without(RULE))
+    assert (second.version, ws.versions("orders")) == (2, [1, 2])
+    assert ws.contract("orders", version=1) == first and wb.load(ws.folder / "orders.yaml") == second
+    assert actions(ws) == ["contract.save"] * 2
+
+
+def test_switching_active_is_no_new_version_and_no_edit(ws):
+    kept = (ws.folder / "versions/orders/1.yaml").read_bytes()
+    for active in (False, True):
+        assert ws.save(ws.contract("orders").replace(active=active)).version == 1
+        assert wb.load(ws.folder / "orders.yaml").active is active and not ws._edited("orders")
+    assert ws.versions("orders") == [1] and (ws.folder / "versions/orders/1.yaml").read_bytes() == kept
+
+
+def test_numbering_and_history_outlast_a_removal(ws):
+    ws.check("orders", orders())
+    ws.remove("orders")
+    assert "orders" not in ws and ws.state("orders") == "not_checked" and ws.history("orders").height == 1
+    with pytest.raises(wb.ContractError, match="was removed"):
+        ws.contract("orders")
+    assert ws.save(ws.contract("orders", version=1)).version == 2
+    assert ws.state("orders") == "not_checked" and "contract.delete" in actions(ws)
+
+
+def test_an_out_of_date_copy_is_refused_with_the_diff(ws):
+    mine = ws.contract("orders")
+    ws.save(mine.replace(owner="someone else"))
+    with pytest.raises(wb.ConflictError, match=r"(?s)version 2.*channel"):
+        ws.save(mine.without(RULE))
+    assert ws.contract("orders").owner == "someone else"
+
+
+@pytest.mark.parametrize("version", [None, 2, 40])
+def test_any_other_copy_is_saved_as_the_next_version(local, version):
+    local.save(contract().replace(owner="a"))
+    assert local.save(contract().replace(owner="b", version=version)).version == 3
+
+
+@pytest.mark.parametrize("edit", [b"# why\r\n", b"owner: me\n", b"columns: [[[\n", b"\xff\xfe"])
+def test_an_edit_by_hand_is_kept_byte_for_byte_before_a_save_replaces_it(local, edit):
+    file = local.folder / "orders.yaml"
+    edited = file.read_bytes() + edit
+    file.write_bytes(edited)
+    assert local.status()["edited"].to_list() == [True]
+    assert local.save(contract().without(RULE)).version == 3
+    assert (local.folder / "versions/orders/2.yaml").read_bytes() == edited and not local._edited("orders")
+
+
+def test_an_edit_by_hand_is_honoured_and_voids_the_state(ws):
+    ws.check("orders", orders())
+    file = ws.folder / "orders.yaml"
+    file.write_text(file.read_text().replace("Wholesale", "Online") + "# Agreed with sales.\n")
+    assert ws.state("orders") == "not_checked" and "edited by hand" in repr(ws)
+    assert ws.check("orders", orders(online=3)).ok
+    assert ws.save(wb.load(file)).version == 2 == wb.load(file).version
+    assert "Agreed with sales" in file.read_text() and ws.versions("orders") == [1, 2]
+    assert not ws._edited("orders") and ws.state("orders") == "respected"
+
+
+def test_an_edit_by_hand_is_kept_before_a_removal(local):
+    (local.folder / "orders.yaml").write_text(TEXT + "owner: me\n")
+    local.remove("orders")
+    assert local.contract("orders", version=2).owner == "me"
+
+
+def test_a_file_that_was_shipped_alone_keeps_its_number(empty, served):
+    empty.folder.mkdir()
+    (empty.folder / "orders.yaml").write_text(TEXT + "version: 7\n")
+    assert empty.state("orders") == "not_checked" and empty.contract("orders", version=7).version == 7
+    assert empty.publish("orders", orders(), to=served).report.version == 7
+    assert empty.save(contract().without(RULE)).version == 8 and empty.versions("orders") == [7, 8]
+
+
+def test_git_takes_the_contracts_and_settings_and_a_fresh_clone_works(local, tmp_path, served):
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
+    local.publish("orders", orders(), to=served)
+    (local.folder / ".workbench/settings.yaml").write_text("")
+    (local._drafts_folder(create=True) / "orders.yaml").write_text("")
+    subprocess.run(["git", "init", "-q"], cwd=local.folder, check=True)
+    listing = ["git", "ls-files", "--others", "--exclude-standard"]
+    files = subprocess.run(listing, cwd=local.folder, check=True, capture_output=True, text=True).stdout.split()
+    assert files == [".workbench/.gitignore", ".workbench/settings.yaml", "orders.yaml", "versions/orders/1.yaml"]
+    for file in files:
+        atomic.write(tmp_path / "clone" / file, (local.folder / file).read_bytes())
+    clone = wb.Workspace(tmp_path / "clone")
+    assert clone.state("orders") == "not_checked" and clone.history("orders").is_empty()
+    assert clone.save(clone.contract("orders").without(RULE)).version == 2
+
+
+def test_a_failed_save_leaves_the_earlier_version_whole(ws, monkeypatch):
+    replace = type(ws.folder).replace
+
+    def refuse(staged, target):
+        if target.name == "orders.yaml":
+            raise OSError(28, "No space left on device")
+        return replace(staged, target)
+
+    monkeypatch.setattr(type(ws.folder), "replace", refuse)
+    with pytest.raises(wb.WorkbenchError, match=r"orders\.yaml cannot be written: no space"):
+        ws.save(contract().without(RULE))
+    assert RULE in ws.contract("orders").entries and ws.versions("orders") == [1]
+    assert actions(ws) == ["contract.save"] and not list(ws.folder.rglob("*.staged"))
+
+
+def test_a_save_keeps_the_permissions_of_the_file(local):
+    (local.folder / "orders.yaml").chmod(0o640)
+    local.save(contract().without(RULE))
+    assert stat.S_IMODE((local.folder / "orders.yaml").stat().st_mode) == 0o640
+
+
+def test_odd_names_are_kept_apart_and_inside_the_workspace(empty, tmp_path):
+    odd = ["nordpool/prices", "nordpool", "città vecchia", "versions/nordpool/1", "nordpool/1.yaml", "nordpool.yaml/x"]
+    odd += [".workbench/settings", "C:\\temp", "con", "100%", "a%2Eb", "a.b", "x.odcs", "~", "[a]*", "2024", "versions"]
+    for name in odd:
+        assert empty.save(wb.Contract(name=name, description=name)).version == 1
+    assert empty.names() == sorted(odd) and [each.name for each in tmp_path.iterdir()] == ["contracts"]
+    assert all(empty.contract(name).description == name and empty.versions(name) == [1] for name in odd)
+    assert (empty.folder / "nordpool/prices.yaml").is_file() and (empty.folder / "città vecchia.yaml").is_file()
+
+
+@pytest.mark.parametrize("name", ["../x", "/x", "a//b", "a/../../x", "a/", "a\nb", "x" * 300])
+def test_a_name_that_is_no_path_inside_is_refused(tmp_path, name):
+    with pytest.raises(wb.ContractError, match="cannot be a name"):
+        wb.Workspace(tmp_path / "a/contracts").save(wb.Contract(name=name))
+    assert list(tmp_path.iterdir()) == []
+
+
+@given(st.text("ab./%2E\\: é", min_size=1, max_size=12))
+def test_every_name_that_is_allowed_comes_back_from_its_path(name):
+    try:
+        path = names.path_of(name)
+    except wb.ContractError:
+        return
+    assert names.name_of(path) == name and not path.is_absolute()
+    assert not any(part.startswith(".") for part in path.parts)
+
+
+def test_names_that_differ_only_in_case_are_refused_even_after_a_removal(local):
+    for _ in range(2):
+        with pytest.raises(wb.ContractError, match="letter case"):
+            local.save(contract().replace(name="Orders"))
+        if "orders" in local:
+            local.remove("orders")
+
+
+def test_a_wrong_name_or_version_says_what_there_is(local):
+    with pytest.raises(wb.ContractError, match="did you mean 'orders'"):
+        local.contract("order")
+    with pytest.raises(wb.ContractError, match="its versions are 1"):
+        local.contract("orders", version=5)
+
+
+def test_one_malformed_file_does_not_hide_the_others(local):
+    (local.folder / "broken.yaml").write_text("colums: []\n")
+    (local.folder / "orders.odcs.yaml").write_text("kind: DataContract\n")
+    problems = dict(local.status().select("name", "problem").rows())
+    assert problems.keys() == {"broken", "orders"} and "colums" in problems["broken"] and problems["orders"] is None

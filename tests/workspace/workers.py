@@ -1,0 +1,125 @@
+"""What the other processes of the crash and concurrency tests do."""
+
+import functools
+import itertools
+import multiprocessing
+import os
+import signal
+import time
+from importlib import import_module
+
+import workbench as wb
+from tests.workspace.orders import orders
+
+FULL = bool(os.environ.get("WORKBENCH_FULL"))
+"""The full sizes take minutes, so by default a share of them runs."""
+
+# Forked from a process that has imported Polars but never run it, which is safe and starts quickly.
+_CONTEXT = multiprocessing.get_context("forkserver")
+_CONTEXT.set_forkserver_preload(["workbench.workspace", "workbench.workspace.transports", "psycopg"])
+
+
+def start(work, ws, *arguments):
+    """Runs `work(ws, pipe, *arguments)` in another process, and gives that and the other end of the pipe."""
+    ours, theirs = _CONTEXT.Pipe()
+    process = _CONTEXT.Process(target=_run, args=(work, ws.folder, dict(os.environ), theirs, arguments), daemon=True)
+    process.start()
+    theirs.close()
+    return process, ours
+
+
+def _run(work, folder, environment, pipe, arguments):
+    os.environ.pop("WORKBENCH_STATE", None)
+    os.environ.update(environment)
+    work(wb.Workspace(folder), pipe, *arguments)
+
+
+def _die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+STEPS = [
+    "admission.decide",
+    "workspace.updates.note",
+    "admission.write_quarantine",
+    "admission.write_table",
+    "atomic.swap",
+    "workspace.updates.enter",
+    "workspace.transports.send_mail",
+]
+
+
+def die_after_step(ws, pipe, served, number):
+    """Publishes with a quarantine, and is killed after the `number`-th call of any step, or on the way to the last."""
+    count = itertools.count(1)
+
+    def watched(function, *arguments, **options):
+        if function.__name__ == "send_mail" and next(count) == number:
+            _die()
+        result = function(*arguments, **options)
+        return _die() if next(count) == number else result
+
+    for step in STEPS:
+        module, _, name = f"workbench.{step}".rpartition(".")
+        setattr(import_module(module), name, functools.partial(watched, getattr(import_module(module), name)))
+    ws.publish("orders", orders(203, online=3), to=served, on_violation="quarantine")
+
+
+def die_in_function(ws, pipe):
+    ws.publish("orders", orders(), to=lambda _: _die())
+
+
+def publish_for_ever(ws, pipe, served, first):
+    """Each update has its own number of rows."""
+    for rows in itertools.count(first):
+        ws.publish("orders", orders(rows), to=served)
+        pipe.send(rows)
+
+
+def publish_within_limits(ws, pipe, served, prepare):
+    ws.publish("orders", orders(), to=served)
+    prepare(ws, served)
+    try:
+        ws.publish("orders", orders(60_000), to=served)
+    except wb.WorkbenchError as error:
+        pipe.send(str(error))
+
+
+def limit_file_size(size, ws, served):
+    import resource
+
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+def make_read_only(which, ws, served):
+    """As root, which may write anywhere, the process first becomes an ordinary user."""
+    folder = served.parent if which == "target" else ws.folder
+    if os.geteuid() == 0:
+        for path in (ws.folder.parent, *ws.folder.parent.rglob("*")):
+            os.chown(path, 65534, 65534)
+        os.setuid(65534)
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(0o555)
+
+
+def work_for(ws, pipe, worker, folder, seconds):
+    """Saves, checks and publishes, and reports what it did."""
+    pipe.send("ready")
+    pipe.recv()
+    saved, checks, end = {}, 0, time.monotonic() + seconds
+    for turn in itertools.count():
+        try:
+            mine = ws.save(ws.contract("orders").replace(description=f"{worker}.{turn}"))
+            saved[mine.version] = mine.description
+        except wb.ConflictError:
+            pass
+        ws.check("orders", orders())
+        try:
+            ws.publish("orders", orders(100 + worker, online=(worker + turn) % 2), to=folder / "orders.parquet")
+        except wb.ContractViolation:
+            ws.sweep()
+        checks += 2
+        if time.monotonic() > end:
+            break
+    pipe.send((saved, checks))

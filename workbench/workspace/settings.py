@@ -1,0 +1,172 @@
+"""`.workbench/settings.yaml`: connections, recipients and languages. It never holds a secret."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from workbench import atomic
+from workbench.errors import WorkbenchError
+from workbench.words import cut, did_you_mean, listing
+from workbench.workspace.catalogue import CATALOGUE
+
+# One plain address. `%` and `!` are left out because some servers relay by them, past `allowed_domains`.
+_ADDRESS = re.compile(r"[\w#$&'*+/=?^`{|}~.-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*", re.ASCII)
+
+
+class SettingsError(WorkbenchError):
+    """The settings are malformed, or forbid what was asked."""
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, raw: Any) -> Any:
+        blank = (None, "", "null", "~")
+        return {key: value for key, value in raw.items() if value not in blank} if isinstance(raw, Mapping) else raw
+
+
+class Smtp(_Part):
+    type: Literal["smtp"]
+    host: str
+    port: int | None = Field(None, gt=0, lt=65_536)
+    security: Literal["starttls", "tls", "none"] = "starttls"
+    sender: str
+    username: str | None = None
+    password_env: str | None = None
+    allowed_domains: list[str] | None = None
+    ca_file: str | None = None
+    timeout: float = Field(10, gt=0)
+
+    def refusal(self, address: str) -> str | None:
+        """Why no mail may go there."""
+        if not _ADDRESS.fullmatch(address):
+            return f"{cut(address)!r} is not one mail address, such as data-team@example.com"
+        domains = self.allowed_domains
+        if domains is not None and address.rpartition("@")[2].lower() not in [each.lower() for each in domains]:
+            return f"{address} is outside the connection's allowed_domains ({listing(domains)})"
+        return None
+
+
+class Webhook(_Part):
+    type: Literal["webhook"]
+    url: str | None = Field(None, pattern=r"^https?://\S+$")
+    url_env: str | None = None
+    secret_env: str | None = None
+    ca_file: str | None = None
+    timeout: float = Field(10, gt=0)
+
+    @model_validator(mode="after")
+    def _has_one_url(self) -> Self:
+        if (self.url is None) == (self.url_env is None):
+            raise ValueError("give url, or url_env where the address is a secret")
+        return self
+
+
+class Route(_Part):
+    connection: str
+    to: list[str] = []
+
+    @field_validator("to", mode="before")
+    @classmethod
+    def _one_or_more(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
+
+    def plain(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
+
+
+class Settings(_Part):
+    connections: dict[str, Annotated[Smtp | Webhook, Field(discriminator="type")]] = {}
+    notify: dict[str, list[Route]] = {}
+    languages: dict[str, str] = {}
+
+    @field_validator("languages")
+    @classmethod
+    def _known_languages(cls, given: dict[str, str]) -> dict[str, str]:
+        if unknown := sorted(set(given.values()) - CATALOGUE.keys()):
+            raise ValueError(f"{unknown[0]!r} is not one of {', '.join(CATALOGUE)}")
+        return {address.lower(): language for address, language in given.items()}
+
+    def connection(self, name: str) -> Smtp | Webhook:
+        if name not in self.connections:
+            advice = did_you_mean(name, self.connections) or "; add it under connections in .workbench/settings.yaml."
+            raise SettingsError(f"There is no connection {cut(name)!r}{advice}")
+        return self.connections[name]
+
+    def routes(self, given: Sequence[Mapping[str, Any]]) -> list[Route]:
+        """Recipients as a caller gives them, checked against the connections."""
+        try:
+            routes = [Route.model_validate(each) for each in given]
+        except (ValidationError, TypeError):
+            example = '[{"connection": "mail", "to": ["data-team@example.com"]}]'
+            raise SettingsError(f"Recipients are a list such as {example}.") from None
+        for route in routes:
+            connection = self.connection(route.connection)
+            if isinstance(connection, Smtp) != bool(route.to):
+                needs = "takes no addresses: it is a webhook" if route.to else "needs at least one address"
+                raise SettingsError(f"The connection {route.connection} {needs}.")
+            for address in route.to:
+                if isinstance(connection, Smtp) and (refusal := connection.refusal(address)):
+                    raise SettingsError(f"{refusal}.")
+        return routes
+
+
+def load(file: Path) -> Settings:
+    """No message quotes a value, in case someone has put a password there."""
+    try:
+        return Settings.model_validate(_document(_text(file)))
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise SettingsError(f"{file}{f', line {mark.line + 1}' if mark else ''}: this is not valid YAML.") from None
+    except ValidationError as error:
+        problems = []
+        for each in error.errors(include_input=False):
+            key = str(each["loc"][-1]) if each["loc"] else ""
+            secret = f"secrets stay out of this file; name a variable with {key}_env"
+            text = secret if key in ("password", "secret") else each["msg"].removeprefix("Value error, ")
+            problems.append(f"{'.'.join(map(str, each['loc']))}: {text}")
+        raise SettingsError(f"{file}: {'; '.join(problems)}.") from None
+
+
+def store_routes(file: Path, settings: Settings, name: str, routes: Sequence[Route]) -> None:
+    """Rewrite `notify`. The rest of the file stays as it is, with its comments."""
+    every = {**settings.notify, name: routes}
+    notify = {key: [route.plain() for route in found] for key, found in every.items() if found}
+    text = _text(file)
+    wanted = _document(text) | {"notify": notify}
+    root = yaml.compose(text, Loader=yaml.BaseLoader)
+    lines = text.splitlines()
+    starts = {key.value: key.start_mark.line for key, _ in (root.value if isinstance(root, yaml.MappingNode) else ())}
+    first = starts.get("notify", len(lines))
+    after = min((line for line in starts.values() if line > first), default=len(lines))
+    while after > first + 1 and lines[after - 1][:1] in ("", "#"):  # These introduce the next key.
+        after -= 1
+    spliced = "\n".join([*lines[:first], _dump({"notify": notify}).rstrip("\n"), *lines[after:], ""])
+    is_right = False
+    with suppress(yaml.YAMLError):  # Anchors, or a file in flow style, do not splice.
+        is_right = _document(spliced) == wanted
+    atomic.write(file, (spliced if is_right else _dump(wanted)).encode())
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except (OSError, UnicodeDecodeError) as error:
+        raise SettingsError(f"{file} cannot be read: {getattr(error, 'strerror', 'it is not UTF-8')}.") from None
+
+
+def _document(text: str) -> Any:
+    return yaml.load(text, Loader=yaml.BaseLoader) or {}  # All text, so a dataset may be called `no` or `2024`.
+
+
+def _dump(document: Mapping[str, Any]) -> str:
+    return yaml.safe_dump(dict(document), sort_keys=False, allow_unicode=True, default_flow_style=None)

@@ -1,0 +1,78 @@
+"""Decisions that people take about a dataset, and the audit log that has them."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+import polars as pl
+
+from workbench.checking import moment
+from workbench.errors import WorkbenchError
+from workbench.rules.editing import entry_of
+from workbench.rules.literals import parse_duration
+from workbench.workspace import baselines, ledger, settings, tables
+from workbench.workspace.home import Home
+from workbench.workspace.waivers import Waiver
+
+_AUDIT: dict[str, Any] = {
+    "at": pl.Datetime("us", "UTC"),
+    "actor": pl.String,
+    "action": pl.String,
+    "dataset": pl.String,
+    "detail": pl.String,
+}
+
+
+def waive(home: Home, name: str, rule: str, until: date | str | timedelta, reason: str) -> Waiver:
+    contract = home.shelf.current(name).contract
+    entry_of(contract, rule)
+    if isinstance(until, str) and (seconds := parse_duration(until)) is not None:
+        until = timedelta(seconds=min(float(seconds), 1e10))
+    end = datetime.now(UTC) + until if isinstance(until, timedelta) else moment(until, contract, "until")
+    if end is None:
+        raise WorkbenchError("A waiver needs an end: pass until=. For good, make the rule a warning.")
+    if not isinstance(reason, str) or not reason.strip():
+        raise WorkbenchError("A waiver needs a reason, for the reports and the audit log.")
+    waiver = Waiver(name, rule, end, reason.strip())
+    with home.database.writing() as connection:
+        ledger.put(connection, tables.waivers, vars(waiver))
+        home.audit(connection, "contract.waive", name, rule=rule, until=end.isoformat(), reason=waiver.reason)
+    return waiver
+
+
+def unwaive(home: Home, name: str, rule: str) -> None:
+    columns = tables.waivers.c
+    with home.database.writing() as connection:
+        if not connection.execute(
+            tables.waivers.delete().where(columns.dataset == name, columns.rule == rule)
+        ).rowcount:
+            raise WorkbenchError(f"{name} has no waiver of {rule!r}.")
+        home.audit(connection, "contract.unwaive", name, rule=rule)
+
+
+def rebaseline(home: Home, name: str) -> None:
+    with home.database.writing() as connection:
+        baselines.forget(connection, name)
+        home.audit(connection, "dataset.rebaseline", name)
+
+
+def set_recipients(home: Home, name: str, given: Sequence[Mapping[str, Any]]) -> None:
+    with home.changing_files() as connection:
+        found = settings.load(home.settings_file)
+        routes = found.routes(given)
+        if routes != found.notify.get(name, []):
+            home.audit(connection, "recipients.change", name, recipients=[each.plain() for each in routes])
+            settings.store_routes(home.settings_file, found, name, routes)
+
+
+def audit_log(home: Home, name: str | None, limit: int | None) -> pl.DataFrame:
+    query = tables.audit.select().order_by(tables.audit.c.id.desc()).limit(ledger.bounded(limit))
+    with home.database.reading() as connection:
+        rows = connection.execute(query if name is None else query.where(tables.audit.c.dataset == name))
+        found = [(e.at, e.actor, e.action, e.dataset, _readable(e.detail)) for e in rows]
+    return pl.DataFrame(found, schema=_AUDIT, orient="row").reverse()
+
+
+def _readable(detail: Any) -> str:
+    return json.dumps(detail, ensure_ascii=False).encode(errors="backslashreplace").decode()

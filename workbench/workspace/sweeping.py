@@ -1,0 +1,124 @@
+"""Freshness as time passes, with no data read."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from workbench import render
+from workbench.errors import ContractError
+from workbench.results import Findings, Result
+from workbench.words import plural
+from workbench.workspace import delivery, ledger, notices, timing, waivers
+from workbench.workspace.home import Home
+from workbench.workspace.shelf import Current
+from workbench.workspace.states import State
+
+_NOTE = "Freshness was judged again, with no data read; any other result is from the last check."
+
+
+@dataclass(frozen=True)
+class Change:
+    dataset: str
+    state: State
+    stale: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep:
+    """What one sweep did."""
+
+    changes: tuple[Change, ...]
+    sent: tuple[str, ...]
+    """A line for each message."""
+    waiting: int
+    """The notices that are still in the outbox."""
+    problems: tuple[str, ...]
+
+    def _lines(self) -> list[str]:
+        lines = [f"{e.dataset} is {'stale' if e.stale else 'fresh again'}: {e.state.label}" for e in self.changes]
+        waiting = [f"{plural(self.waiting, 'notice')} still to be sent"] if self.waiting else []
+        return [*lines, *self.sent, *waiting] or ["Nothing has changed."]
+
+    def __repr__(self) -> str:
+        return "\n".join(map(render.printable, [*self._lines(), *self.problems]))
+
+    def _repr_html_(self) -> str:
+        return render.table_html([""], [[line] for line in (*self._lines(), *self.problems)], title="Sweep")
+
+
+def sweep(home: Home, now: datetime) -> Sweep:
+    with home.database.reading() as connection:
+        published = sorted(name for name, each in ledger.load_all(connection).items() if each.updated_at)
+    changes, problems = [], []
+    for name in published:
+        try:
+            current = home.shelf.find(name)
+        except ContractError as error:
+            problems.append(error.problems[0])
+            continue
+        if current and current.contract.active and any(timing.timed(current.contract)):
+            changes += _sweep_one(home, current, now)
+    sending = delivery.deliver(home)
+    return Sweep(tuple(changes), tuple(sending.sent), delivery.waiting(home), (*problems, *sending.problems))
+
+
+def _sweep_one(home: Home, current: Current, now: datetime) -> list[Change]:
+    with home.database.reading() as connection:  # Most sweeps find nothing, and then keep no writer waiting.
+        _, judged, is_change = _judge(connection, current, now)
+    scheduled = {
+        entry.id for entry, rule in timing.timed(current.contract) if timing.occurrence(current.contract, rule, now)
+    }
+    if not is_change and not scheduled & judged.by_id.keys():
+        return []
+    with home.database.writing() as connection:
+        dataset, judged, is_change = _judge(connection, current, now)
+        changes = [_record(home, connection, current, dataset, judged)] if is_change else []
+        ledger.store(connection, dataset)
+    return changes
+
+
+def _judge(connection: sa.Connection, current: Current, now: datetime) -> tuple[ledger.Dataset, Findings, bool]:
+    """The dataset with its occurrences marked as judged, the rules judged, and whether that changes anything."""
+    contract = current.contract
+    dataset = ledger.load(connection, contract.name)
+    if dataset.fingerprint != current.fingerprint:
+        dataset.forget_verdict()
+        dataset.fingerprint = current.fingerprint
+    before = _standing(dataset)
+    results = []
+    for entry, rule in timing.timed(contract):
+        checkpoint, last = timing.occurrence(contract, rule, now), dataset.occurrences.get(entry.id)
+        if checkpoint and last and checkpoint <= datetime.fromisoformat(last):
+            continue
+        is_absent = entry.id in before and before[entry.id].outcome == "skipped"
+        if not is_absent and (result := timing.judge(connection, contract, entry, dataset, now)):
+            results.append(result)
+            dataset.occurrences |= {entry.id: checkpoint.isoformat()} if checkpoint else {}
+    found = Findings(contract.name, contract.version, int(dataset.memos.get("rows") or 0), now, tuple(results))
+    judged = waivers.applied(found, waivers.in_force(connection, contract.name, now))
+    # A manual check may have seen it first, and those tell no one.
+    untold = any(each.broken and each.id not in dataset.told_rules for each in judged.results)
+    return dataset, judged, untold or any(_weight(each) != _weight(before.get(each.id)) for each in judged.results)
+
+
+def _record(
+    home: Home, connection: sa.Connection, current: Current, dataset: ledger.Dataset, judged: Findings
+) -> Change:
+    merged = _standing(dataset) | dict(judged.by_id)
+    results = tuple(merged[rule_id] for rule_id in {**current.contract.entries, **merged} if rule_id in merged)
+    findings = replace(judged, results=results, notes=(_NOTE, *judged.notes))
+    dataset.stand_on(findings, current.fingerprint, State(dataset.at_best))
+    ledger.record(connection, dataset, findings, "freshness")
+    state = dataset.state(current)
+    stale = any(entry.id in merged and merged[entry.id].broken for entry, _ in timing.timed(current.contract))
+    notices.tell(home, connection, dataset, state, findings, notices.STALE if stale else notices.FRESH)
+    return Change(dataset.name, state, stale)
+
+
+def _standing(dataset: ledger.Dataset) -> dict[str, Result]:
+    return dict(Findings.from_dict(dataset.standing).by_id) if dataset.standing else {}
+
+
+def _weight(result: Result | None) -> str | None:
+    return result.severity if result and result.broken else None

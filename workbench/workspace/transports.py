@@ -1,0 +1,127 @@
+"""One notice over one connection. No error that leaves here holds a secret or a webhook's address."""
+
+import html
+import http.client
+import json
+import os
+import smtplib
+import ssl
+import urllib.error
+import urllib.request
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from email.message import EmailMessage
+from email.policy import SMTP
+from email.utils import format_datetime
+from typing import Any
+
+import standardwebhooks
+
+from workbench.errors import WorkbenchError
+from workbench.workspace.settings import Smtp, Webhook
+from workbench.workspace.wording import Wording
+
+_PORTS = {"starttls": 587, "tls": 465, "none": 25}
+
+
+class NotSent(WorkbenchError):
+    """It may work later."""
+
+
+def send_mail(connection: Smtp, notice: Mapping[str, Any], to: Sequence[str], language: str) -> list[str]:
+    """Gives the addresses that the server did not take."""
+    password = _secret(connection.password_env) if connection.password_env else ""
+    host, port = connection.host, connection.port or _PORTS[connection.security]
+    try:
+        message = _message(connection, notice, to, language)
+        tls = None if connection.security == "none" else _tls(connection)
+        server = (
+            smtplib.SMTP_SSL(host, port, timeout=connection.timeout, context=tls)
+            if connection.security == "tls"
+            else smtplib.SMTP(host, port, timeout=connection.timeout)
+        )
+        with closing(server):
+            if connection.security == "starttls":
+                server.starttls(context=tls)
+            if connection.username:
+                server.login(connection.username, password)
+            refused = server.send_message(message, to_addrs=to)
+            with suppress(OSError):  # It has been accepted; a bad goodbye must not send it again.
+                server.quit()
+        return list(refused)
+    except smtplib.SMTPRecipientsRefused:
+        return list(to)
+    except smtplib.SMTPResponseException as error:
+        what = "the login" if isinstance(error, smtplib.SMTPAuthenticationError) else "the message"
+        raise NotSent(f"{host}:{port} refused {what} with code {error.smtp_code}") from None
+    except (OSError, ValueError) as error:
+        raise NotSent(f"{host}:{port}: {_cause(error)}") from None
+
+
+def _message(connection: Smtp, notice: Mapping[str, Any], to: Sequence[str], language: str) -> EmailMessage:
+    words, message = Wording(notice, language), EmailMessage(SMTP.clone(cte_type="7bit"))
+    # A name that looks like an encoded word would be decoded, line breaks and all.
+    message["Subject"] = words.subject().replace("=?", "= ?")
+    message["From"] = connection.sender
+    message["To"] = ", ".join(to)
+    message["Date"] = format_datetime(datetime.now(UTC))
+    message["Message-ID"] = f"<{notice['id']}.{language}@{connection.sender.rpartition('@')[2].rstrip('>')}>"
+    message["Auto-Submitted"] = "auto-generated"
+    message["X-Workbench-Event"] = notice["event"]
+    message.set_content(words.body(), cte="quoted-printable")
+    message["Content-Language"] = language
+    return message
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, *_: Any, **__: Any) -> None:
+        return None
+
+
+def send_webhook(connection: Webhook, notice: Mapping[str, Any]) -> None:
+    url = connection.url or _secret(connection.url_env or "")
+    if not url.startswith(("http://", "https://")):
+        raise NotSent(f"{connection.url_env} does not hold an http or https address")
+    data = {key: value for key, value in notice.items() if key not in ("id", "event", "has_data")}
+    # Chat tools read <...> as a mention or a link, so a value from the data is escaped.
+    text = html.escape("\n".join(filter(None, Wording(notice).summary())), quote=False)
+    payload = {"type": notice["event"], "timestamp": notice["checked_at"], "text": text, "data": data}
+    body, now = json.dumps(payload), datetime.now(UTC)
+    headers = {"content-type": "application/json", "user-agent": "contract-workbench"}
+    headers |= {"webhook-id": notice["id"], "webhook-timestamp": str(int(now.timestamp()))}
+    if connection.secret_env:
+        try:
+            signer = standardwebhooks.Webhook(_secret(connection.secret_env))
+        except (ValueError, standardwebhooks.webhooks.EmptyWebhookSecretError):
+            raise NotSent(f"{connection.secret_env} is not a webhook secret: write whsec_ and then base64") from None
+        headers["webhook-signature"] = signer.sign(notice["id"], now, body)
+    try:
+        opener = urllib.request.build_opener(_NoRedirects, urllib.request.HTTPSHandler(context=_tls(connection)))
+        opener.open(urllib.request.Request(url, body.encode(), headers), timeout=connection.timeout).close()
+    except urllib.error.HTTPError as error:
+        error.close()
+        raise NotSent(f"the receiver answered with status {error.code}") from None
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise NotSent(_cause(error.reason if isinstance(error, urllib.error.URLError) else error)) from None
+
+
+def _tls(connection: Smtp | Webhook) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=connection.ca_file)
+    except OSError:
+        raise NotSent(f"the ca_file {connection.ca_file} cannot be read as certificates") from None
+
+
+def _secret(variable: str) -> str:
+    if not os.environ.get(variable):
+        raise NotSent(f"the environment variable {variable} is not set")
+    return os.environ[variable]
+
+
+def _cause(error: object) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"the certificate is not trusted ({error.verify_message})"
+    if isinstance(error, smtplib.SMTPNotSupportedError):
+        return str(error)
+    return str(getattr(error, "strerror", None) or type(error).__name__)
