@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -79,3 +80,19 @@ def test_a_pipeline_loads_nothing_of_the_notebook_or_the_database(tmp_path):
     program = "import sys, workbench as wb; assert wb.load('c.yaml').check('d.csv').ok; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert {"IPython", "ipywidgets", "altair", "pandas", "sqlalchemy", "pyspark"} & set(loaded.stdout.split()) == set()
+
+
+def test_a_crash_is_not_taken_for_a_verdict(check, monkeypatch):
+    monkeypatch.setattr("workbench.checking.open_source", None)
+    ran = check(1)
+    assert (ran.status, ran.err) == (2, "Error: an unexpected TypeError; set WORKBENCH_DEBUG=1 to see where.\n")
+
+
+def test_the_workspace_may_be_named_before_the_command(check, run):
+    check(1)
+    assert run("--workspace", "elsewhere", "save", "c.yaml").status == 0
+    assert run("--workspace=elsewhere", "check", "t@1", "d.csv").status == 0
+
+
+def test_the_version_is_printed(run):
+    assert run("--version").out == f"{version('contract-workbench')}\n"

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import workbench as wb
 from tests.harness import on_table, on_x
@@ -145,3 +146,18 @@ def test_keys_that_cannot_spill_are_an_error_and_no_verdict(monkeypatch, tmp_pat
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
     with pytest.raises(wb.WorkbenchError, match="TMPDIR"):
         CONTRACT.check(DATA.lazy())
+
+
+def test_halves_that_went_through_the_disk_equal_those_in_memory(monkeypatch):
+    others = {
+        "text": ["a long text, past the twelve bytes of a view", None, "", "b", "c"],
+        "label": pl.Series(list("aabba"), dtype=pl.Enum(["b", "a"])),
+        "nested": [[{"at": datetime(2026, 1, 1, tzinfo=UTC)}]] * 5,
+        "exact": pl.Series([1] * 5).cast(pl.Decimal(10, 2)),
+    }
+    data = DATA.hstack(pl.DataFrame(others))
+    in_memory = CONTRACT.split(data)
+    monkeypatch.setattr("workbench.engine.pile.MEMORY_BYTES", 0)
+    for half, wanted in zip(CONTRACT.split(data.lazy()), in_memory, strict=True):
+        assert_frame_equal(half, wanted)
+    assert CONTRACT.split(data.lazy().with_columns(wide=pl.lit([1], pl.List(pl.Int128))))[0].height == 2

@@ -1,6 +1,7 @@
 """One contract against one source."""
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,6 +11,7 @@ import polars as pl
 from workbench.engine.cells import Rows
 from workbench.engine.counting import KeyTask, RowTask
 from workbench.engine.marking import Marked, joined
+from workbench.engine.pile import Pile
 from workbench.engine.planning import Planner, Settled
 from workbench.engine.references import References
 from workbench.engine.running import run_pass
@@ -129,5 +131,9 @@ class Check:
         return joined(found)[:limit]
 
     def split(self, ids: Collection[str], watch: Watch) -> tuple[Any, Any]:
-        halves = [(marked.good(), marked.bad()) for marked in self.marks(ids, watch)]
-        return joined([good for good, _ in halves]), joined([bad for _, bad in halves])
+        spills = not self.source.in_memory
+        with closing(Pile(spills=spills)) as good, closing(Pile(spills=spills)) as bad:
+            for marked in self.marks(ids, watch):
+                good.add(marked.good())
+                bad.add(marked.bad())
+            return good.frame(), bad.frame()

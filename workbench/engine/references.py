@@ -30,7 +30,7 @@ class References:
             try:
                 self._keys[wanted] = self._read(dataset, key, like, watch)
             except DataError as error:
-                raise Unevaluable(f"the dataset {dataset} cannot be read: {error}", "missing_reference") from error
+                raise Unevaluable(f"the dataset {dataset} cannot be read: {error}", "unreadable_reference") from error
         return self._keys[wanted]
 
     def on_cluster(self, dataset: str) -> Source | None:

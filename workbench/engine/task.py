@@ -49,7 +49,7 @@ class Task(ABC):
 
 def unevaluable(error: BaseException, *, masked: bool) -> Verdict:
     if isinstance(error, Unevaluable):
-        quotes_values = error.cause in ("wrong_value_type", "invalid_sql", "evaluation_error")
+        quotes_values = error.cause in ("wrong_value_type", "invalid_sql", "evaluation_error", "unreadable_reference")
         if not (masked and quotes_values):
             return Verdict("unevaluable", str(error), error.cause)
     cause = error.cause if isinstance(error, Unevaluable) else "evaluation_error"

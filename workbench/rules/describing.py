@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from workbench.errors import Unevaluable
 from workbench.rules.model import ContractModel, Entry
 from workbench.rules.sql import Condition
+from workbench.words import cut
 
 
 def describe(contract: ContractModel, entry: Entry) -> str:
@@ -16,7 +17,7 @@ def describe(contract: ContractModel, entry: Entry) -> str:
 def qualifiers(contract: ContractModel, entry: Entry) -> list[str]:
     rule, where = entry.rule, getattr(entry.rule, "where", None)
     if where and _condition_reads_masked(contract, where):
-        rule = rule.model_copy(update={"where": Condition.masked(where)})
+        rule = rule.replace(where=cut(Condition.masked(where), 160))
     return rule.qualifiers()
 
 

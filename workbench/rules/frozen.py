@@ -52,6 +52,10 @@ class Frozen(BaseModel, metaclass=_RaisesContractError):
         """A copy with these fields changed, and checked again. None puts a field back to its default."""
         return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | changes)
 
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Pydantic's own would check nothing, and copy what was cached from the old fields."""
+        return self.replace(**update or {})
+
     def given(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
         values = ((name, getattr(self, name), default) for name, default in _defaults(type(self)).items())
