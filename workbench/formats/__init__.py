@@ -75,7 +75,7 @@ def imported(text: str, *, origin: Path | None = None, object: str | None = None
         document, format = text.removeprefix("\ufeff"), "protobuf"
     else:
         document = parse_document(text, origin)
-        format = _recognise(document) or ""
+        format = _recognise(document, is_json=text.lstrip("\ufeff \t\r\n").startswith("{")) or ""
     if not format:
         raise request.refusal(
             "this is no contract of a known format. Ours is written as keys and values, starting with name: orders; "
@@ -91,7 +91,7 @@ def imported(text: str, *, origin: Path | None = None, object: str | None = None
     return found
 
 
-def _recognise(document: Any) -> str | None:
+def _recognise(document: Any, *, is_json: bool = True) -> str | None:
     if isinstance(document, list):  # Several Avro types in one file.
         return "avro" if any(isinstance(e, Mapping) and e.get("type") == "record" for e in document) else None
     if not isinstance(document, Mapping):
@@ -108,9 +108,11 @@ def _recognise(document: Any) -> str | None:
     if not keys & {"columns", "table", "format"}:
         if keys & {"properties", "$defs", "definitions", "allOf"} or "json-schema.org" in str(document.get("$schema")):
             return "jsonschema"
+        if (document.get("type") == "array" and "items" in keys) or "$ref" in keys:
+            return "jsonschema"
         if isinstance(document.get("document"), Mapping) or ("rules" in keys and _names_columns(document)):
             return "tabularia"
-    if _is_holonomy(document):
+    if is_json and _is_holonomy(document):
         return "holonomy"
     # A name or a description alone is in any file; beside keys that we do not have, it is no sign of ours.
     strangers = [key for key in keys - _OUR_KEYS if not did_you_mean(key, _OUR_KEYS) and key != "rules"]

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from workbench.formats.loose import Node, number, text
+from workbench.rules import Column
 from workbench.rules.literals import parse_moment
 from workbench.types import TypeName, families_of
 
@@ -44,3 +45,32 @@ def type_named(physical: str) -> TypeName | None:
         return "list"
     stem = re.split(r"[^a-z0-9_]", physical.strip().lower(), maxsplit=1)[0]
     return next((name for name, spellings in _PHYSICAL.items() if re.fullmatch(spellings, stem)), None)
+
+
+JSON_ANNOTATIONS = frozenset(
+    {"$schema", "$id", "$comment", "$anchor", "$defs", "definitions", "title", "default", "examples", "deprecated"}
+    | {"readOnly", "writeOnly", "contentEncoding", "contentMediaType"}
+)
+"""JSON Schema's keywords that demand nothing of a value."""
+JSON_FORMATS: dict[str, TypeName] = {"date": "date", "date-time": "datetime", "time": "time", "duration": "duration"}
+_JSON_TYPES: dict[str, TypeName] = {
+    "integer": "integer",
+    "number": "number",
+    "string": "string",
+    "boolean": "boolean",
+    "array": "list",
+    "object": "struct",
+}
+
+
+def json_type(name: str, format: str) -> TypeName | None:
+    return JSON_FORMATS.get(format, "string") if name == "string" else _JSON_TYPES.get(name)
+
+
+def is_hard(rule: Any) -> bool:
+    """Whether it admits no exception, as the keywords of a schema do."""
+    return rule.severity == "error" and not getattr(rule, "tolerance", 0) and not getattr(rule, "where", None)
+
+
+def is_never_missing(column: Column) -> bool:
+    return any(rule.kind == "not_null" and is_hard(rule) for rule in column.rules)

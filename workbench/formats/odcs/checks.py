@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from workbench.errors import Unevaluable
+from workbench.formats.keywords import is_never_missing
 from workbench.formats.loose import Node, number, written
 from workbench.formats.odcs.conditions import (
     PLACEHOLDER,
@@ -41,11 +42,6 @@ _AGGREGATES = {
 _VALUE_KINDS = ("not_null", "accepted_values", "rejected_values", "range", "length", "pattern")
 _UNICODE_CLASS = re.compile(r"(?<!\\)(?:\\\\)*\\[dDwWsSbB]")
 _RUST_ONLY = re.compile(r"\(\?[a-zA-Z-]*[xuR]|&&|\\[uU<>]|\\b\{")
-
-
-def is_hard(rule: Any) -> bool:
-    """Whether it admits no exception, as ODCS's keys without a severity do."""
-    return rule.severity == "error" and not getattr(rule, "tolerance", 0) and not getattr(rule, "where", None)
 
 
 class Checks:
@@ -98,7 +94,7 @@ class Checks:
             return {"metric": "nullValues"}
         if rule.kind == "unique":  # It skips a key with any part missing.
             columns = self._contract.columns_by_path
-            whole = all(any(each.kind == "not_null" and is_hard(each) for each in columns[p].rules) for p in paths)
+            whole = all(is_never_missing(columns[p]) for p in paths)
             arguments = {} if self._path else {"arguments": {"properties": list(rule.columns)}}
             return {"metric": "duplicateValues"} | arguments if whole or (rule.skip_nulls and len(paths) == 1) else None
         if rule.kind == "pattern" and not PLACEHOLDER.search(rule.regex):

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from workbench.formats.keywords import is_hard
 from workbench.formats.loose import Node, number, written
-from workbench.formats.odcs.checks import is_hard
 from workbench.formats.odcs.conditions import PLACEHOLDER, family_of, hours_in
 from workbench.formats.sql_text import searching
 from workbench.rules import Rule

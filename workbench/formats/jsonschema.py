@@ -1,0 +1,300 @@
+"""JSON Schema, both ways. A row is an object; references outside the file are never followed."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import unquote
+
+from workbench.formats.base import Imported, Request
+from workbench.formats.keywords import (
+    JSON_ANNOTATIONS,
+    JSON_FORMATS,
+    exclusive_bound,
+    is_hard,
+    is_never_missing,
+    json_type,
+)
+from workbench.formats.loose import (
+    Node,
+    filled,
+    listed,
+    mapping,
+    mappings,
+    number,
+    rule_at,
+    text,
+    texts,
+    without,
+    word,
+    written,
+)
+from workbench.formats.producers import (
+    NOTE,
+    Field,
+    Reading,
+    as_json,
+    carried_by,
+    column_note,
+    contract_note,
+    not_null_places,
+    shape_of,
+    unenforced,
+)
+from workbench.formats.sql_text import pattern_fields, searching
+from workbench.rules import Column, ContractModel, Rule
+from workbench.rules.fields import free_form
+from workbench.rules.literals import parse_boolean
+from workbench.types import ITEMS, NUMBERS, ColumnPath, TypeName, families_of
+
+DIALECT = "https://json-schema.org/draft/2020-12/schema"
+_CLOSED = {"kind": "no_extra_columns"}
+_LENGTHS = {"string": ("minLength", "maxLength"), "list": ("minItems", "maxItems")}
+_MOST_REFERENCES = 50
+
+
+def write(contract: ContractModel) -> tuple[str, list[str]]:
+    writer = _Writer()
+    head = {"$schema": DIALECT, "title": contract.name} | filled({"description": contract.description})
+    document = head | {"type": "object", NOTE: contract_note(contract)} | writer.members((), contract.columns)
+    for index, rule in enumerate(contract.table):
+        if rule.kind == _CLOSED["kind"] and is_hard(rule):
+            document["additionalProperties"] = False
+            writer.enforced.append(((), index))
+    document |= without(carried_by(contract, "jsonschema"), *document)
+    return as_json(document), unenforced(contract, "JSON Schema", writer.enforced)
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.enforced: list[tuple[ColumnPath, int]] = []
+
+    def members(self, path: ColumnPath, columns: Sequence[Column]) -> Node:
+        properties = {each.name: self.schema((*path, each.name or ""), each) for each in columns}
+        required = [each.name for each in columns if not each.optional and each.severity == "error"]
+        return {"properties": properties} | filled({"required": required})
+
+    def schema(self, path: ColumnPath, column: Column) -> Node:
+        shape, may_be_null = shape_of(column), not is_never_missing(column)
+        node = _type_keywords(shape) if column.severity == "error" or column.fields or column.items else {}
+        if "type" in node:
+            self.enforced += not_null_places(path, column)
+            node["type"] = [node["type"], "null"] if may_be_null else node["type"]
+        node |= filled({"description": column.description})
+        said = set()
+        for index, rule in enumerate(column.rules):
+            if is_hard(rule) and rule.kind not in said:
+                said.add(rule.kind)
+                keywords = _rule_keywords(rule, shape) if "type" in node else {}
+                self.enforced += [(path, index)] if keywords else []
+                node |= keywords
+        if "enum" in node and may_be_null:
+            node["enum"].append(None)
+        if column.fields:
+            node |= self.members(path, column.fields)
+        if column.items is not None:
+            node["items"] = self.schema((*path, ITEMS), column.items)
+        return node | without(carried_by(column, "jsonschema"), *node) | {NOTE: column_note(column, column.name)}
+
+
+def _type_keywords(shape: TypeName | None) -> Node:
+    if shape is None:
+        return {}
+    if families_of(shape) <= NUMBERS:
+        return {"type": "integer" if families_of(shape) == {"integer"} else "number"}
+    if shape == "binary":
+        return {"type": "string", "contentEncoding": "base64"}
+    if format := next((name for name, each in JSON_FORMATS.items() if each == shape), None):
+        return {"type": "string", "format": format}
+    return {"type": {"list": "array", "struct": "object"}.get(shape, shape)}
+
+
+def _rule_keywords(rule: Any, shape: TypeName | None) -> Node:
+    """Nothing where JSON Schema cannot say all of the rule."""
+    is_number = shape is not None and families_of(shape) <= NUMBERS
+
+    def value(spelled: str) -> Any:
+        if is_number:
+            return None if (found := number(spelled)) is None else written(found)
+        return spelled if shape in ("string", "date") else parse_boolean(spelled) if shape == "boolean" else None
+
+    if rule.kind in ("accepted_values", "rejected_values"):
+        values = list(dict.fromkeys(map(value, rule.values)))
+        if values and None not in values:
+            return {"enum": values} if rule.kind == "accepted_values" else {"not": {"enum": values}}
+    if rule.kind == "range" and is_number:
+        bounds = {key: value(each) for key, each in (("minimum", rule.min), ("maximum", rule.max)) if each is not None}
+        return {} if None in bounds.values() else bounds
+    if rule.kind == "length" and shape in _LENGTHS:
+        return filled(dict(zip(_LENGTHS[shape], (rule.min, rule.max), strict=True)))
+    return {"pattern": searching(rule.regex, rule.match)} if rule.kind == "pattern" and shape == "string" else {}
+
+
+def read(parsed: Any, request: Request) -> Imported:
+    document, reading = free_form(parsed), Reading(request, "jsonschema")
+    reader = _Reader(document, reading)
+    node = reader.flattened(document, ())[0]
+    if node.get("type") == "array":
+        node = reader.flattened(mapping(node.get("items")), ())[0]
+    definitions = mapping(document.get("$defs") or document.get("definitions"))
+    if definitions and ("properties" not in node or request.object in definitions):
+        name = list(definitions)[request.pick(list(definitions), "definition")]
+        node = {"title": name} | reader.flattened(mapping(definitions[name]), ())[0]
+    if word(node.get("type")) not in ("", "object"):
+        raise request.refusal(f"this JSON Schema describes {word(node['type'])} values; a table's rows are objects")
+    root = reader.field(text(node.get("title")), node, (), (), is_required=False)
+    root.carried = without(root.carried, "$schema", "title", "$defs", "definitions")
+    if reader.carries_references:
+        root.carried |= {key: document[key] for key in ("$defs", "definitions") if key in document}
+    ours = (rule_at((), each) for each in mappings(mapping(root.note).get("table")))
+    stated = [_CLOSED] if any(_is_closing(rule) for rule in ours) else []
+    return Imported(reading.contract(root, _restated, stated), "jsonschema")
+
+
+def _is_closing(rule: Rule | None) -> bool:
+    return rule is not None and rule.kind == _CLOSED["kind"] and is_hard(rule)
+
+
+def _restated(column: Column) -> Field:
+    is_required = column.name is None or (not column.optional and column.severity == "error")
+    node = _Writer().schema(("x",), column)
+    return _Reader({}, Reading(Request(), "jsonschema")).field(column.name, node, ("x",), (), is_required=is_required)
+
+
+class _Reader:
+    def __init__(self, document: Node, reading: Reading) -> None:
+        self._document, self._reading = document, reading
+        self.carries_references = False
+
+    def flattened(self, node: Node, path: ColumnPath) -> tuple[Node, list[int]]:
+        """With `$ref`, `allOf` and a choice between a schema and null folded in; and the definitions that it used."""
+        flat: Node = {}
+        used: list[int] = []
+        waiting, may_be_null = [node], False
+        while waiting:
+            self._reading.count()
+            part = dict(waiting.pop(0))
+            target = self._target(text(part.get("$ref")))
+            if target is not None and len(used) < _MOST_REFERENCES:
+                del part["$ref"]
+                waiting += [] if id(target) in used else [target]
+                used.append(id(target))
+            waiting += mappings(part.pop("allOf", None))
+            for key in ("anyOf", "oneOf"):
+                others = [each for each in listed(part.get(key)) if mapping(each).get("type") != "null"]
+                if len(others) == 1 and isinstance(others[0], dict):
+                    may_be_null |= len(listed(part.pop(key))) > 1
+                    waiting.append(others[0])
+            self._merge(flat, part, path)
+        return flat | ({"nullable": True} if may_be_null else {}), used
+
+    def _merge(self, flat: Node, part: Node, path: ColumnPath) -> None:
+        for key, value in part.items():
+            if key == "required":
+                flat[key] = listed(flat.get(key)) + listed(value)
+            elif key == "properties":
+                known = mapping(flat.get(key))
+                flat[key] = known | {
+                    n: {"allOf": [known[n], each]} if n in known else each for n, each in mapping(value).items()
+                }
+            elif flat.setdefault(key, value) != value and key not in (*JSON_ANNOTATIONS, "description"):
+                self._reading.skip(path, f"a second {key}")
+
+    def _target(self, reference: str | None) -> Node | None:
+        if reference is None or not (reference == "#" or reference.startswith("#/")):
+            return None
+        found: Any = self._document
+        for step in unquote(reference).split("/")[1:]:
+            found = mapping(found).get(step.replace("~1", "/").replace("~0", "~"))
+        return found if isinstance(found, dict) else None
+
+    def field(
+        self, name: str | None, given: Any, path: ColumnPath, around: tuple[int, ...], *, is_required: bool
+    ) -> Field:
+        """What is understood is taken out of the schema, and the rest is carried."""
+        if given is False:
+            self._reading.skip(path, "that it must be absent")
+        node, used = self.flattened(mapping(given), path)
+        note = node.pop(NOTE, None)
+        found = Field(
+            name, description=text(node.pop("description", None)), note=note if isinstance(note, dict) else None
+        )
+        found.optional = not is_required and name is not None
+        is_never_null = self._take_type(found, node)
+        # A member that a record lacks is a missing value in the table.
+        found.rules = [{"kind": "not_null"}] * (is_never_null and is_required) + (
+            self._take_rules(found, node) if path else []
+        )
+        again = next((each for each in used if each in around), None)
+        around = (*around, *used, *([] if path else [id(self._document)]))
+        if "properties" in node and found.type in ("struct", None):
+            members, required = mapping(node.pop("properties")), texts(node.pop("required", None))
+            for member in (
+                {**members, **dict.fromkeys(required)} if self._reading.may_enter(path, again, around) else ()
+            ):
+                schema = members.get(member)
+                found.fields.append(self.field(member, schema, (*path, member), around, is_required=member in required))
+        elif isinstance(node.get("items"), dict) and found.type in ("list", None) and "prefixItems" not in node:
+            items = node.pop("items")
+            if self._reading.may_enter(path, again, around):
+                found.items = self.field(None, items, (*path, ITEMS), around, is_required=True)
+        if not path and node.get("additionalProperties") is False and "patternProperties" not in node:
+            found.rules = [_CLOSED]
+            del node["additionalProperties"]
+        self._carry(found, node, path)
+        return found
+
+    def _carry(self, found: Field, node: Node, path: ColumnPath) -> None:
+        found.carried = node
+        self.carries_references |= "'$ref'" in repr(without(node, "$defs", "definitions"))
+        for key, value in node.items():
+            is_idle = (key, value) in (("additionalProperties", True), ("uniqueItems", False))
+            if key not in JSON_ANNOTATIONS and not key.startswith("x-") and not is_idle:
+                self._reading.skip(path, f"{key} {text(value)}" if key in ("format", "$ref", "multipleOf") else key)
+
+    def _take_type(self, found: Field, node: Node) -> bool:
+        """Gives whether null is ruled out."""
+        names, format = set(texts(node.get("type"))), word(node.get("format"))
+        choices = [node["const"]] if "const" in node else node.get("enum")
+        rules_out_null = ("type" in node and "null" not in names) or (isinstance(choices, list) and None not in choices)
+        names = {"number"} if names - {"null"} == {"integer", "number"} else names - {"null"}
+        found.type = json_type(names.pop(), format) if len(names) == 1 else None
+        if found.type == "string" and word(node.get("contentEncoding")) == "base64":
+            found.type = "binary"
+            del node["contentEncoding"]
+        if found.type is not None:
+            del node["type"]
+        if found.type in JSON_FORMATS.values():
+            del node["format"]
+        return node.pop("nullable", None) is not True and rules_out_null
+
+    def _take_rules(self, found: Field, node: Node) -> list[Node]:
+        rules: list[Node] = []
+
+        def take(keys: Sequence[str], *drafts: Node) -> None:
+            built = [rule_at(("",), each) for each in drafts]
+            suited = [rule and rule.suited_families() for rule in built]
+            if all(built) and not any(each and found.type and not each & families_of(found.type) for each in suited):
+                rules.extend(drafts)
+                for key in keys:
+                    node.pop(key, None)
+
+        if "const" in node:
+            take(["const"], {"kind": "accepted_values", "values": [node["const"]]})
+        if "enum" in node:
+            take(
+                ["enum"],
+                {"kind": "accepted_values", "values": [each for each in listed(node["enum"]) if each is not None]},
+            )
+        if list(mapping(node.get("not"))) == ["enum"] and None not in listed(node["not"]["enum"]):
+            take(["not"], {"kind": "rejected_values", "values": node["not"]["enum"]})
+        for key, inclusive in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+            keys = [key, inclusive] if node.get(key) is True else [key]  # Draft 4 has a flag beside the bound.
+            if node.get(key) is False:
+                del node[key]
+            elif key in node:
+                take(keys, *exclusive_bound(node.get(keys[-1]), found.type, upper=inclusive == "maximum"))
+        for kind, (low, high) in (("range", ("minimum", "maximum")), *(("length", each) for each in _LENGTHS.values())):
+            if low in node or high in node:
+                take([low, high], {"kind": kind, "min": node.get(low), "max": node.get(high)})
+        if "pattern" in node:
+            take(["pattern"], dict(pattern_fields(text(node["pattern"]) or "")))
+        return rules

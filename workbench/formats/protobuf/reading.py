@@ -1,0 +1,78 @@
+"""From a `.proto` to a contract."""
+
+from workbench.formats.base import Imported, Request
+from workbench.formats.loose import Node, filled, without
+from workbench.formats.producers import Field, Reading, shape_of
+from workbench.formats.protobuf.messages import Member, Message, table_message
+from workbench.formats.protobuf.scalars import SCALARS, WRITTEN, is_implicit, read_type
+from workbench.rules import Column
+from workbench.types import ITEMS, ColumnPath
+
+LIST_MARK = "list"
+"""In the note of a message that only wraps a list, because Protobuf has no lists of lists."""
+
+
+def read(source: str, request: Request) -> Imported:
+    message, reading = table_message(source, request), Reading(request, "protobuf")
+    root = Field(message.name, description=message.comment, note=message.note)
+    _fill(root, message, (), (), reading)
+    root.carried |= filled({"package": message.file.name or None, "message": message.name})
+    return Imported(reading.contract(root, _restated), "protobuf")
+
+
+def _restated(column: Column) -> Field:
+    shape = shape_of(column)
+    found = shape if shape in ("struct", "list") else read_type(WRITTEN[shape])
+    return Field(column.name, found, rules=[{"kind": "not_null"}] if is_implicit(column) else [])
+
+
+def _fill(found: Field, message: Message, path: ColumnPath, around: tuple[int, ...], reading: Reading) -> None:
+    found.type = "struct"
+    if not reading.may_enter(path, id(message), around):
+        return
+    for name in message.oneofs:
+        reading.skip(path, f"oneof {name}")
+    for member in message.members:
+        field = Field(member.name, description=member.comment)
+        _type(field, member, member.note, message, (*path, member.name), (*around, id(message)), reading)
+        for name in member.constraints:
+            reading.skip((*path, member.name), f"the option {name}")
+        found.fields.append(field)
+    numbers = [f"{low} to {high}" for low, high in message.reserved_numbers]
+    # All in one place, so that the number of a column that is later dropped is still known.
+    declared = {e.name: f"{'repeated ' * (e.label == 'repeated')}{e.type} = {e.number}" for e in message.members}
+    found.carried |= filled({"fields": declared, "reservedNumbers": numbers, "reservedNames": message.reserved_names})
+
+
+def _type(
+    found: Field,
+    member: Member,
+    note: Node | None,
+    scope: Message,
+    path: ColumnPath,
+    around: tuple[int, ...],
+    reading: Reading,
+) -> None:
+    """The note of a list's items is inside the list's own."""
+    reading.count()
+    found.note = None if note is None else without(note, "items")
+    if member.label == "repeated":
+        found.type, inner = "list", None if note is None else note.get("items")
+        if (note is None or isinstance(inner, dict)) and reading.may_enter(path, None, ()):
+            found.items = Field(None)
+            _type(found.items, Member("", 0, member.type, "optional"), inner, scope, (*path, ITEMS), around, reading)
+        return
+    named = None if member.type in SCALARS else scope.lookup(member.type)
+    if isinstance(named, Message) and (named.note or {}).get(LIST_MARK) is True and named.members:
+        _type(found, named.members[0], note, named, path, around, reading)
+    elif isinstance(named, Message):
+        _fill(found, named, path, around, reading)
+    else:
+        found.type = read_type(member.type) if named is None else "string"
+        if found.type is None:
+            reading.skip(path, f"the type {member.type}")
+    has_no_presence = not member.label and (member.type in SCALARS or isinstance(named, list))
+    if has_no_presence or member.label == "required":
+        found.rules.append({"kind": "not_null"})
+    if isinstance(named, list):
+        found.rules.append({"kind": "accepted_values", "values": named})
