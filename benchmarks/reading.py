@@ -57,8 +57,9 @@ def compare(shape: str, megabytes: int, folder: Path) -> None:
     (wall, processor, counts), (base_wall, base_processor, base_counts) = min(ours), min(theirs)
     assert counts == base_counts, "The two checks disagree."
     print(
-        f"{shape:9} {path.stat().st_size / 1e6:6,.0f} MB  workbench {wall:6.2f} s  read_csv and check {base_wall:6.2f} s"
-        f"  ratio {wall / base_wall:.2f} (processor time {processor / base_processor:.2f})",
+        f"{shape:9} {path.stat().st_size / 1e6:6,.0f} MB  workbench {wall:6.2f} s  "
+        f"read_csv and check {base_wall:6.2f} s  ratio {wall / base_wall:.2f} "
+        f"(processor time {processor / base_processor:.2f})",
         flush=True,
     )
 

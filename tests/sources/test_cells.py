@@ -176,6 +176,19 @@ def test_markers_are_missing_in_columns_that_are_not_text(column, declared):
     assert "read as missing" in found.notes
 
 
+@pytest.mark.parametrize(
+    ("declared", "cell", "note"),
+    [
+        ("number", "1,234.5", "Thousands separators are left out in x."),
+        ("number", "2,5", "The comma is read as the decimal mark in x."),
+        ("boolean", "Y", "Other words for true and false are read in x."),
+        ("number", "2.5", ""),
+    ],
+)
+def test_an_unusual_spelling_is_noted(column, declared, cell, note):
+    assert column([cell], declared).notes == note
+
+
 def test_listed_markers_are_missing_in_every_column(column):
     assert column(["-", "-999", " - ", "1"], "integer", missing=["-", "-999"]).columns["x"] == [None, None, None, 1]
     assert column(["-", "na", "NA"], "string", missing="NA").columns["x"] == ["-", "na", None]

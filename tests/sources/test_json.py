@@ -78,6 +78,11 @@ def test_fields_guide_a_column_that_has_no_type(column):
     assert found.unparsed == {"x": ["5"]}
 
 
+def test_one_object_is_one_row_and_noted(write):
+    found = seen(write("a.json", '{"data": [1, 2]}'))
+    assert (found.columns, "one row" in found.notes) == ({"data": [[1, 2]]}, True)
+
+
 def test_an_empty_list_is_zero_rows_of_the_declared_columns(write):
     assert seen(write("a.json", "[ ]"), {"x": "integer"}).frame.schema == {"x": pl.Int64}
 

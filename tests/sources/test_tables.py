@@ -34,6 +34,11 @@ def test_an_unknown_key_is_refused_with_a_suggestion(write):
         wb.read(write("a.csv", "x\n"), seperator=";")
 
 
+def test_a_contracts_path_is_not_taken_for_a_contract(write):
+    with pytest.raises(wb.WorkbenchError, match=r"see wb\.load"):
+        wb.read(write("a.csv", "x\n"), "orders.yaml")
+
+
 def test_read_never_loses_a_cell(write):
     path = write("a.csv", "x,y\nsix,01/02/2026\nsix,\n1.9,\n")
     with pytest.raises(wb.DataError) as refusal:

@@ -69,7 +69,7 @@ def patiently(frames: Iterator[pl.DataFrame], watch: Watch | None) -> Iterator[p
 
 
 def waited_for(work: Callable[[], T], watch: Watch | None) -> T:
-    """Ticks the watch while Polars is busy, which cannot be interrupted. Work that is given up ends by itself."""
+    """Ticks the watch while a library is busy, which cannot be interrupted. Work that is given up ends by itself."""
     if watch is None:
         return work()
     result: Future[T] = Future()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from workbench.errors import WorkbenchError
 from workbench.rules import Column, ContractModel, ReadOptions
 from workbench.sources.base import Watch
 from workbench.sources.cells.base import Style
@@ -20,6 +21,8 @@ class Guide:
     def of(
         cls, contract: ContractModel | None, read: Mapping[str, Any] | ReadOptions | None, watch: Watch | None
     ) -> "Guide":
+        if not isinstance(contract, ContractModel | None):
+            raise WorkbenchError(f"contract= takes a contract, not a {type(contract).__name__}; see wb.load.")
         options = contract.read if contract is not None else ReadOptions()
         if given := read.given() if isinstance(read, ReadOptions) else dict(read or {}):
             if isinstance(given.get("missing"), str):

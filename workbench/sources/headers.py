@@ -16,7 +16,7 @@ Rows = Sequence[Sequence[str]]
 
 
 def filled(row: Sequence[str]) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return len(row) - list(map(str.strip, row)).count("")
 
 
 def reach(row: Sequence[str]) -> int:
@@ -47,6 +47,8 @@ def find_header(rows: Rows, guide: Guide) -> Header | None:
     width = usual_width(rows)
     by_width = _first_of_full_width(rows, width)
     declared = {_folded(name) for name in guide.columns}
+    if declared and len(rows[by_width]) >= width and declared <= set(map(_folded, rows[by_width])):
+        return Header(by_width, len(declared))
     matches = [len(declared.intersection(map(_folded, row))) if declared else 0 for row in rows]
     best = max(range(len(rows)), key=lambda at: (matches[at], len(rows[at]) >= width and at == by_width, -at))
     # Further down, a cell or two that happen to be names are data.
@@ -56,7 +58,8 @@ def find_header(rows: Rows, guide: Guide) -> Header | None:
 
 
 def _first_of_full_width(rows: Rows, width: int) -> int:
-    used = max(reach(row) for row in rows if len(row) == width)
+    reaches = sorted(reach(row) for row in rows if len(row) == width and filled(row))
+    used = reaches[len(reaches) * 4 // 5]  # Not the greatest: a few rows may have a remark beside them.
     above = None
     for index, row in enumerate(rows):
         if not filled(row):
@@ -66,7 +69,7 @@ def _first_of_full_width(rows: Rows, width: int) -> int:
         full = reach(row) == used and (len(row) == width or not followed_by_gap)
         if full or (2 * filled(row) > used and reach(row) < used and len(row) >= width and not followed_by_gap):
             return above if above is not None and _is_data(rows[index:], rows[above]) else index
-        if reach(row) > used and not followed_by_gap:
+        if reach(row) > used and filled(row) >= used and (len(row) == width or not followed_by_gap):
             return index
         above = index
     return next(index for index, row in enumerate(rows) if filled(row))
@@ -76,7 +79,8 @@ def _is_data(rows: Rows, above: Sequence[str]) -> bool:
     """Whether the first row is rather a row of data that is wider than its header, which is `above`."""
     values = sum(1 for cell in rows[0] if _VALUE.fullmatch(cell))
     if filled(above) == 1:
-        return 2 * values >= filled(rows[0])
+        padded = len(above) >= len(rows[0])  # Then it may well be a title above `city, 2025, 2026`.
+        return 2 * values >= filled(rows[0]) and (not padded or bool(_VALUE.fullmatch(rows[0][0])))
     return bool(values) or not any(map(filled, rows[1:]))
 
 

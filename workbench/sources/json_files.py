@@ -56,6 +56,9 @@ class JsonTable(RawTable):
         if not first:
             raise DataError(f"{self.file.label} is empty.")
         if first != "[":
+            yield self._record()
+            if not self._peek() and self.file.suffix == ".json":
+                self.notes = ["The file holds one object, not a list of them; it is read as one row."]
             while self._peek():
                 yield self._record()
             return

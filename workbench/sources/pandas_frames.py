@@ -1,5 +1,7 @@
 """pandas frames, with allowance for what pandas cannot express."""
 
+from datetime import date
+from decimal import Decimal
 from typing import Any
 
 import pandas as pd
@@ -16,8 +18,9 @@ from workbench.sources.frames import MemorySource
 from workbench.sources.guide import Guide
 from workbench.types import ColumnPath, path_text
 
-# PyArrow converts these faithfully. It would turn True among numbers into 1, and a datetime among dates into a date.
-_UNIFORM = {str, bool, int, float, bytes}
+# PyArrow converts a column of one of these faithfully.
+# It would turn True among numbers into 1, and a datetime among dates into a date.
+_UNIFORM = {str, bool, int, float, bytes, date, Decimal}
 
 
 def open_pandas(frame: Any, guide: Guide) -> Source:
@@ -69,7 +72,7 @@ def _typed(column: Any) -> pl.Series | None:
         column = column.astype(str).where(column.notna())
     if column.dtype == object:
         kinds = set(map(type, column.dropna().to_numpy()))
-        if len(kinds) > 1 or not (kinds <= _UNIFORM or next(iter(kinds)).__name__ == "Decimal"):
+        if len(kinds) > 1 or not kinds <= _UNIFORM:
             return None
     try:
         # A copy, or a later change to the pandas frame would show through.

@@ -7,7 +7,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 import polars as pl
 
@@ -39,12 +39,14 @@ class Spool:
             self._room -= int(column.estimated_size()) + (16 * len(column) if column.dtype == pl.String else 1)
             if self._room >= 0 or column.dtype == pl.Object:  # Python objects have no form in a file.
                 return column
+        stored = _narrowed(column.alias("")).to_frame("values")
+        with self._lock:
             try:
                 if self._file is None:
                     self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
                     weakref.finalize(self, self._file.close)
                 start = self._file.seek(0, io.SEEK_END)
-                column.to_frame("values").write_ipc_stream(self._file, compat_level=pl.CompatLevel.newest())
+                stored.write_ipc_stream(self._file, compat_level=pl.CompatLevel.newest())
                 return Extent(column.dtype, start, self._file.seek(0, io.SEEK_END) - start)
             except OSError as error:
                 raise DataError(
@@ -63,7 +65,16 @@ class Spool:
             return pl.read_ipc_stream(content).to_series()
         import pyarrow as pa  # Several times as fast, as it neither copies nor validates what we wrote ourselves.
 
-        return pl.DataFrame(pa.ipc.open_stream(content)).to_series()
+        return pl.DataFrame(pa.ipc.open_stream(content)).to_series().cast(kept.dtype)
+
+
+def _narrowed(column: pl.Series) -> pl.Series:
+    """Writing is what costs, and most integers are small."""
+    if column.dtype != pl.Int64 or not column.count():
+        return column
+    size = max(cast(int, column.max()), -cast(int, column.min()))
+    narrow = next((dtype for bits, dtype in ((7, pl.Int8), (15, pl.Int16), (31, pl.Int32)) if size < 2**bits), pl.Int64)
+    return column.cast(narrow, wrap_numerical=True)
 
 
 @dataclass

@@ -1,7 +1,8 @@
 """A sheet of a workbook, as cells of text that remember which of them were numbers or dates."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from functools import partial
+from typing import TYPE_CHECKING, Literal, cast
 
 import polars as pl
 
@@ -9,6 +10,7 @@ from workbench.errors import DataError
 from workbench.sources.cells.base import only
 from workbench.sources.cells.text import Cells
 from workbench.sources.files import DataFile
+from workbench.sources.frames import waited_for
 from workbench.sources.guide import Guide
 from workbench.sources.headers import filled, find_header
 from workbench.sources.parsing import Part
@@ -55,7 +57,8 @@ class SheetTable(HeadedTable):
 
     def _load(self, dtype: Literal["string", "float", "boolean", "duration"]) -> "ExcelSheet":
         self.guide.watch.tick()
-        return self._book.load_sheet(self._sheet, header_row=None, skip_rows=0, dtypes=dtype)
+        load = partial(self._book.load_sheet, self._sheet, header_row=None, skip_rows=0, dtypes=dtype, eager=False)
+        return cast("ExcelSheet", waited_for(load, self.guide.watch))
 
     def _text(self, sheet: str) -> tuple[pl.DataFrame, bool]:
         """All cells, with errors as Excel shows them; and whether the sheet is visible."""

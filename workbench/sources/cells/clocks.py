@@ -17,7 +17,7 @@ CLOCK = (
 _DAYS_AND_CLOCK = re.compile(
     r"(?:(?P<days>-?\d{1,9}) days?,? ?)?(?:(?P<sign>[+-]?)(\d{1,9}):([0-5]\d)(?::([0-5]\d(?:\.\d{1,9})?))?)?", re.ASCII
 )
-_NANOSECONDS = "nanoseconds"
+_NANOSECONDS, _UNUSUAL = "nanoseconds", "unusual"
 _THOUSAND = pl.Series([1_000], dtype=pl.Int128)
 _WORDS = {"true": True, "false": False}
 _OTHER_WORDS = dict.fromkeys(("t", "yes", "y", "1"), True) | dict.fromkeys(("f", "no", "n", "0"), False)
@@ -88,11 +88,12 @@ class Booleans(Survey):
         return self.text.replace_strict(spellings, default=None, return_dtype=pl.Boolean)
 
     def facts(self) -> Facts:
-        return Counter({FOREIGN: self.parse_rest(Plan(pl.Boolean)).null_count()})
+        values = self.parse_rest(Plan(pl.Boolean))
+        return Counter({FOREIGN: values.null_count(), _UNUSUAL: values.count()})
 
     @staticmethod
     def plan(evidence: Evidence) -> Plan:
-        return Plan(pl.Boolean)
+        return Plan(pl.Boolean, note="Other words for true and false are read" if evidence.here[_UNUSUAL] else None)
 
     def parse_rest(self, plan: Plan) -> pl.Series:
         words = _WORDS | _OTHER_WORDS if self.style.declared else _WORDS

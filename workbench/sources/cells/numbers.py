@@ -77,6 +77,7 @@ class Numbers(Survey):
             facts[FOREIGN] += count(dot.is_null() & comma.is_null())
             for mark, reading in self._readings.items():
                 facts.update((mark, shape) for shape in self._shapes(reading.drop_nulls()))
+                facts[mark, "grouped"] += count(reading.str.len_chars() < self.rest.str.len_chars())
         if self.style.declared is None and not self.native:
             facts[FOREIGN] += count(self.text.str.contains(_CODE)) + count(self.rest.str.contains(_CODE))
         return facts
@@ -139,7 +140,7 @@ class Numbers(Survey):
         if dtype is None:
             doubt = f"its numbers need more than {_DIGITS} digits to be held exactly; declare it float64 or string"
             return Plan(pl.String, thorough=True, doubt=doubt)
-        note = None
+        note = "Thousands separators are left out" if here[mark, "grouped"] else None
         if evidence.style.options.decimal is None and mark == COMMA:
             note = "The comma is read as the decimal mark"
         return Plan(dtype, mark, thorough, shown=shown, note=note)

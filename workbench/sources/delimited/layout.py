@@ -42,13 +42,17 @@ class Layout:
         return (1 + sum(len(row) == width for row in self.body)) / (1 + len(self.body))
 
 
+def usual_separator(file: DataFile) -> str:
+    return "\t" if file.suffix in (".tsv", ".tab") else ","
+
+
 def find_layout(top: str, file: DataFile, guide: Guide) -> Layout:
     """`top` is whole lines."""
     given = guide.options.separator_character
     line, position = 1, 0
     if (announced := _SEP_LINE.match(top)) and announced[1].isascii():
         given, line, position = given or announced[1], 2, announced.end()
-    default = "\t" if file.suffix in (".tsv", ".tab") else ","
+    default = usual_separator(file)
     separators = [given] if given else [default, *(each for each in SEPARATORS if each != default and each in top)]
     layouts = [found for each in separators if (found := _layout(top, each, line, position, guide))]
     if not layouts:

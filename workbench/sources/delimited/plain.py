@@ -5,6 +5,7 @@ block goes to it only if every quote opens a cell, closes one or is doubled, and
 itself refuses long rows and bad UTF-8; with no long row, a count of the separators shows that none is short.
 """
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from workbench.sources.cells.base import only
 from workbench.sources.delimited.records import Dialect
 
 _QUOTE, _LF, _CR = b'"\n\r'
+_HARMLESS_START = re.compile(rb'[0-9A-Za-wyz"-]')  # zlib's mark starts with an x.
 
 
 class Block(NamedTuple):
@@ -50,7 +52,9 @@ def plain_block(data: bytes, dialect: Dialect, width: int) -> Block | None:
         return None
 
     # A first line of our own keeps Polars from taking the data's first bytes for a compression or byte-order mark.
-    first_line = separator.join([b"\x01" if separator != b"\x01" else b"a"] * width) + b"\n"
+    first_line = (
+        b"" if _HARMLESS_START.match(data) else (b"b" if separator == b"a" else b"a") + separator * (width - 1) + b"\n"
+    )
     try:
         frame = pl.read_csv(
             first_line + data,
@@ -59,7 +63,7 @@ def plain_block(data: bytes, dialect: Dialect, width: int) -> Block | None:
             quote_char=None if quotes is None else '"',
             schema=dict.fromkeys(map(str, range(width)), pl.String),
             truncate_ragged_lines=False,
-        ).slice(1)
+        ).slice(1 if first_line else 0)
     except PolarsError:
         return None
     cells = frame.get_columns()

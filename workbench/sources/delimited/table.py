@@ -6,7 +6,7 @@ import polars as pl
 
 from workbench.sources.cells.base import only
 from workbench.sources.cells.text import Cells
-from workbench.sources.delimited.layout import SEPARATORS, find_layout
+from workbench.sources.delimited.layout import SEPARATORS, find_layout, usual_separator
 from workbench.sources.delimited.plain import Block, plain_block
 from workbench.sources.delimited.records import BadQuote, Record
 from workbench.sources.files import DataFile
@@ -39,7 +39,7 @@ class TextTable(HeadedTable):
 
         separator = self._dialect.separator
         self.origin.dot_by_default = separator == ","
-        if separator not in (",", guide.options.separator_character) and file.suffix not in (".tsv", ".tab"):
+        if separator not in (usual_separator(file), guide.options.separator_character):
             self.notes.append(f"The separator is {SEPARATORS.get(separator, repr(separator))}.")
         if self._dialect.spaced:
             self.notes.append("The space after each separator is left out.")
