@@ -83,6 +83,7 @@ def test_five_hundred_columns_stay_short_unless_the_whole_is_asked_for():
     assert max(len(report._repr_html_()), len(contract._repr_html_())) < 35_000
     assert len(render.report_text(report, whole=True).splitlines()) == 501
     assert len(Html(render.report_page(report, {})).of_class("wb-id")) == 1_000
+    assert "c499" in render.contract_text(contract, whole=True)
     assert "c499" in Html(render.contract_html(contract, whole=True)).text
 
 

@@ -70,7 +70,7 @@ def show(
     from workbench import render
 
     found = common.find_contract(contract, workspace, object)
-    common.emit(found.to_yaml() if as_yaml else render.contract_text(found, most=None))
+    common.emit(found.to_yaml() if as_yaml else render.contract_text(found, whole=True))
     if not Path(contract).is_file() and contract == found.name and common.open_workspace(workspace)._edited(contract):
         common.note("Note: the file was edited by hand since it was last saved.")
 

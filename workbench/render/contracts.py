@@ -35,9 +35,9 @@ class _Group:
     more: int
 
 
-def contract_text(contract: ContractModel) -> str:
-    """A headline, and a line for each of the first rules of the first columns."""
-    groups, more = _groups(contract)
+def contract_text(contract: ContractModel, *, whole: bool = False) -> str:
+    """A headline, and a line for each of the first rules of the first columns, or with `whole` for every rule."""
+    groups, more = _groups(contract, whole)
     rows = []
     for group in groups:
         sentences = [each.sentence + (" (warning)" if each.warns else "") for each in group.promises]
@@ -78,7 +78,7 @@ def _settings(contract: ContractModel) -> str:
     return dotted(_prose(contract.owner), cut(", ".join(contract.tags)), policy)
 
 
-def _groups(contract: ContractModel, whole: bool = False) -> tuple[list[_Group], int]:
+def _groups(contract: ContractModel, whole: bool) -> tuple[list[_Group], int]:
     """Those to show, and the number of columns left out."""
     entries: dict[ColumnPath, list[Entry]] = {}
     for entry in contract.entries.values():

@@ -16,7 +16,7 @@ from workbench.sources.arrow import frame_from, refuse_repeats
 from workbench.sources.base import Batch, Source, Watch
 from workbench.sources.batching import in_batches, wanted
 from workbench.sources.frames import MemorySource
-from workbench.sources.spark_jobs import failing_briefly, jobs, on_executors, without_pandas_warning
+from workbench.sources.spark_jobs import Jobs, failing_briefly, on_executors, without_pandas_warning
 from workbench.words import visible
 
 T = TypeVar("T")
@@ -58,9 +58,7 @@ class SparkSource(Source):
 
     def run(self, action: Callable[[], T], watch: Watch | None) -> T:
         """A Spark action, under the watch."""
-        with jobs(self.frame.sparkSession, watch, discreet=self.discreet) as run:
-            found: T = run(action)
-        return found
+        return Jobs(self.frame.sparkSession, watch, discreet=self.discreet).run(action)
 
     def map(self, columns: Iterable[str], function: Callable[[Iterator[Batch]], Iterator[Any]], schema: str) -> Any:
         """A Spark frame of the Arrow batches that `function` makes of each partition. A batch's offset is an `ID`."""
@@ -141,10 +139,10 @@ class SparkSource(Source):
         parcels = self.map(names, lambda batches: (_parcel(batch.frame) for batch in batches), _PARCELS)
 
         def parts() -> Iterator[Batch]:
-            with jobs(self.frame.sparkSession, watch, discreet=self.discreet) as run:
-                arriving = run(parcels.toLocalIterator)
-                while row := run(lambda: next(arriving, None)):
-                    yield Batch(unpacked(row.payload) if names else pl.DataFrame(height=row.height))
+            jobs = Jobs(self.frame.sparkSession, watch, discreet=self.discreet)
+            arriving = jobs.run(parcels.toLocalIterator)
+            while row := jobs.run(lambda: next(arriving, None)):
+                yield Batch(unpacked(row.payload) if names else pl.DataFrame(height=row.height))
 
         return in_batches(parts(), watch, self.rows)
 

@@ -1,13 +1,14 @@
 """Spark jobs that stop when a watch says so, and fail in a line."""
 
 import re
+import threading
 import uuid
 import warnings
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from concurrent.futures import Future, wait
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 from py4j.protocol import Py4JError  # type: ignore[import-untyped]
@@ -17,6 +18,8 @@ from pyspark.errors import PySparkException, PythonException
 from workbench.errors import DataError, needs_extra
 from workbench.sources.base import Watch
 from workbench.words import cut
+
+T = TypeVar("T")
 
 _MISMATCH = "An executor differs from the driver"
 _INSTALL = "Install the same contract-workbench[spark] and Polars on the driver and on every executor."
@@ -51,39 +54,48 @@ def _fingerprint() -> str:
     return f"contract-workbench {version('contract-workbench')} and Polars {pl.__version__} (hash {probe:x})"
 
 
-@contextmanager
-def jobs(session: Any, watch: Watch | None, *, discreet: bool) -> Iterator[Callable[[Callable[[], Any]], Any]]:
-    """Gives a function that runs an action on a thread of its own, under a tag by which it can be cancelled."""
-    watch, tag = watch or Watch(), f"workbench-{uuid.uuid4().hex}"
-    thread = ThreadPoolExecutor(1, thread_name_prefix="workbench-spark")
+class Jobs:
+    """Runs actions on another thread, under a tag by which they are cancelled if the watch stops or the user does."""
 
-    def run(action: Callable[[], Any]) -> Any:
-        watch.tick()
+    def __init__(self, session: Any, watch: Watch | None, *, discreet: bool) -> None:
+        self._session, self._watch, self._discreet = session, watch or Watch(), discreet
+        self._tag = f"workbench-{uuid.uuid4().hex}"
+        if ".connect." in type(session).__module__:
+            self._add_tag, self._cancel = session.addTag, session.interruptTag
+        else:  # Here a session's own tags can be interrupted only from the thread that added them.
+            self._add_tag, self._cancel = session.sparkContext.addJobTag, session.sparkContext.cancelJobsWithTag
+
+    def run(self, action: Callable[[], T]) -> T:
+        self._watch.tick()
+        job: Future[T] = Future()
         # It inherits the caller's job group, scheduler pool and tags.
-        job = thread.submit(inheritable_thread_target(session)(lambda: tagged(action)))
+        _in_background(inheritable_thread_target(self._session)(self._work), action, job)
         try:
             while wait([job], timeout=0.1).not_done:
-                watch.tick()
+                self._watch.tick()
         except BaseException:
-            session.interruptTag(tag)
-            ThreadPoolExecutor(1).submit(keep_cancelling, job)
+            _in_background(self._stop, job)
             raise
-        return job.result()
+        with failing_briefly(discreet=self._discreet):
+            return job.result()
 
-    def tagged(action: Callable[[], Any]) -> Any:
-        session.addTag(tag)
-        return action()
+    def _work(self, action: Callable[[], T], job: Future[T]) -> None:
+        try:
+            self._add_tag(self._tag)
+            job.set_result(action())
+        except BaseException as error:
+            job.set_exception(error)
 
-    def keep_cancelling(job: Any) -> None:
-        """An action that was still being planned has no job to cancel yet, and one action may start several."""
-        while wait([job], timeout=0.2).not_done:
-            session.interruptTag(tag)
+    def _stop(self, job: Future[Any]) -> None:
+        """Again and again: an action that is still being planned has no job yet, and one action may start several."""
+        with suppress(PySparkException, Py4JError, OSError):  # The session may end first.
+            while not job.done():
+                self._cancel(self._tag)
+                wait([job], timeout=0.2)
 
-    try:
-        with failing_briefly(discreet=discreet):
-            yield run
-    finally:
-        thread.shutdown(wait=False)
+
+def _in_background(work: Callable[..., None], *arguments: Any) -> None:
+    threading.Thread(target=work, args=arguments, name="workbench-spark", daemon=True).start()
 
 
 @contextmanager
