@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from workbench.proposal.keys import key_ideas
 from workbench.proposal.labels import value_list, variety_ideas
 from workbench.proposal.margins import Z, outward
-from workbench.proposal.numbers import Measure, is_tame, sign_ideas, suspect_tolerance
+from workbench.proposal.numbers import Measure, sign_ideas, suspect_tolerance
 from workbench.proposal.patterns import matching, pattern_idea
 from workbench.proposal.presence import length_ideas, presence_ideas
 from workbench.proposal.privacy import EMAIL
@@ -26,18 +26,19 @@ _VOLUME = 3.0
 def ideas_for(profiles: Sequence[Profile], sample: Sample, references: Sequence[Idea], watch: Watch) -> list[Idea]:
     readable = [each for each in profiles if each.path not in sample.doubtful]
     gappy = any(0 < each.cells.null_count() < len(each.cells) for each in profiles)
+    untidy = gappy or any(each.is_measure and each.is_tame and each.has_strays for each in readable)
     referring = {idea.path for idea in references}
     ideas = [idea for each in profiles for idea in presence_ideas(each, gappy=gappy)]
     ideas += (keys := list(key_ideas(readable, sample)))
     for profile in readable:
         watch.tick()
-        ideas += _value_ideas(profile, is_open=profile.path in referring)
+        ideas += _value_ideas(profile, is_open=profile.path in referring, untidy=untidy)
     ideas += [*references, *relation_ideas(readable)]
     volume = _volume_ideas(sample, sees_repeats=any(isinstance(idea.rule, Unique) for idea in keys))
     return _within_budget([*volume, *ideas], len(profiles))
 
 
-def _value_ideas(profile: Profile, *, is_open: bool) -> Iterator[Idea]:
+def _value_ideas(profile: Profile, *, is_open: bool, untidy: bool) -> Iterator[Idea]:
     """`is_open`: another dataset says which values there are."""
     if profile.family == "list":
         yield from length_ideas(profile)
@@ -58,8 +59,8 @@ def _value_ideas(profile: Profile, *, is_open: bool) -> Iterator[Idea]:
         yield pattern
     if profile.family in ("string", "boolean") or listed:
         yield from variety_ideas(profile)
-    elif profile.is_measure and not is_open and is_tame(profile):
-        yield from Measure(profile).ideas()
+    elif profile.is_measure and not is_open and profile.is_tame:
+        yield from Measure(profile, untidy).ideas()
     elif profile.family == "duration" or (profile.is_counter and not is_open):
         yield from sign_ideas(profile)
 

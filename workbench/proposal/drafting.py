@@ -61,6 +61,10 @@ def propose(
     watch = watch or Watch()
     opened = partial(open_source, storage_options=storage_options, watch=watch)
     sources = [opened(batch, base, read=read) for batch in batches]
+    if markers := [marker for source in sources for marker in source.read_options.missing]:
+        # The contract will name these markers, and text columns then read them as missing too.
+        read = {**(read or {}), "missing": markers}
+        sources = [opened(each, base, read=read) for each in _reopenable(batches, sources)]
     others = {dataset: opened(other) for dataset, other in (references or {}).items()}
     sample = sample_of(sources, watch)
     described = {each.path: _described(each, base) for each in profiles_of(sample, timeline_of(sample))}
@@ -70,13 +74,17 @@ def propose(
     start = start.replace(name=start.name if name is None else name, read=_read_options(start, sources))
     start = start.replace(columns=list(_declared(start.columns, (), sample.types, sample, described)))
     ideas = [idea for idea in ideas if idea.path in (*start.columns_by_path, ()) and not _has_its_like(start, idea)]
-    # Text is read again, since the contract's types and missing markers guide the reading.
-    again = [
-        batch if isinstance(batch, str | os.PathLike) else source
-        for batch, source in zip(batches, sources, strict=True)
-    ]
     options = CheckOptions(references=others, storage_options=storage_options)
-    return _with_ideas(start, verified(ideas, partial(_with_ideas, start), again, options, watch))
+    return _with_ideas(
+        start, verified(ideas, partial(_with_ideas, start), _reopenable(batches, sources), options, watch)
+    )
+
+
+def _reopenable(batches: Sequence[Any], sources: Sequence[Source]) -> list[Any]:
+    """A file is read anew under the contract's guidance; a stream can only be read from its source."""
+    return [
+        each if isinstance(each, str | os.PathLike) else source for each, source in zip(batches, sources, strict=True)
+    ]
 
 
 def _described(profile: Profile, base: Contract | None) -> _Described:

@@ -32,8 +32,9 @@ def key_ideas(profiles: Sequence[Profile], sample: Sample) -> Iterator[Idea]:
         return
     columns = [profile for profile in profiles if len(profile.path) == 1]
     if parts := _composite(columns, sample):
-        # With three parts, or a time of day, a rare coincidence is likelier than a design that forbids it.
-        firm = len(parts) == 2 and not any(part.family == "datetime" and part.distinct > height / 5 for part in parts)
+        # A line of a document, or a cell of a grid, is a key by design; other columns may coincide one day.
+        is_grid = math.prod(part.distinct for part in parts) < 1.5 * height / sample.batches
+        firm = len(parts) == 2 and (is_grid or any(is_identifier(part.name) for part in parts))
         evidence = f"no repeat in {sample.counted(height)}"
         names = [part.name for part in parts]
         yield Idea((), observed(Unique, evidence, columns=names, tolerance=0 if firm else 3 * STRAY))
@@ -80,7 +81,7 @@ def _composite(columns: Sequence[Profile], sample: Sample) -> Sequence[Profile]:
     usable.sort(key=lambda each: (each.is_measure, -each.distinct))
     usable = usable[:_MOST_PARTS]
     codes = {each: each.cells.rank("dense").cast(pl.Int64).to_numpy() for each in usable}
-    alike = {each: float(((np.bincount(codes[each]) / height) ** 2).sum()) for each in usable}
+    alike = {each: (float((np.bincount(codes[each]) ** 2).sum()) - height) / height**2 for each in usable}
     pairs_of_rows = float((np.bincount(sample.batch) ** 2).sum()) / 2
     for size in (2, 3):
         for parts in combinations(usable, size):
@@ -99,7 +100,8 @@ def _repeated_rows(columns: Sequence[Profile], sample: Sample) -> Iterator[Idea]
     repeats = _repeats([each.cells for each in columns], sample.batch)
     rows = height / sample.batches
     # Rows repeat in pairs, and a larger batch has more of them.
-    tolerance = allowance(min(1, 1.3 * repeats / height), rows / 2, 0.05) if repeats else 3 * STRAY
+    drift = 0.25 if repeats > 0.02 * height else 0.05
+    tolerance = max(3 * STRAY, allowance(min(1, 1.3 * repeats / height), rows / 2, drift) if repeats else STRAY)
     if tolerance <= _MOST_REPEATED:
         evidence = f"{percent(repeats / height) if repeats else 'none'} of {sample.counted(height)} repeat"
         yield Idea((), observed(Unique, evidence, tolerance=tolerance))

@@ -6,7 +6,7 @@ from decimal import Decimal
 import numpy as np
 import polars as pl
 
-from workbench.proposal.margins import STRAY
+from workbench.proposal.margins import STRAY, stray
 from workbench.proposal.numbers import suspect_tolerance
 from workbench.proposal.profile import Idea, Profile, Rank, observed
 from workbench.rules.kinds import AcceptedValues, Distribution, RequiredValues
@@ -16,8 +16,6 @@ from workbench.words import percent
 _SHORT_LIST = 12
 _LONG_LIST = 30
 _LONGEST_TEXT = 80
-_SURELY_OCCURS = 15
-"""A value that is expected this often is absent by chance once in three million batches."""
 _MOST_REQUIRED = 8
 
 
@@ -30,19 +28,24 @@ def value_list(profile: Profile) -> Idea | None:
     if max(map(len, texts)) > _LONGEST_TEXT or _turns_over(profile):
         return None
     rarest, count = int(counts[-1]), profile.count
+    is_even = rarest * profile.distinct >= count / 2 and rarest >= 5 + profile.distinct
     if profile.family != "string":  # Counts and grades thin out towards their ends; codes do not.
-        closed = profile.distinct <= 10 and rarest >= max(20, 0.03 * count)
-        if not closed or (profile.is_measure and profile.movement > 0.2 * profile.numbers.std()):
+        if profile.distinct > 10 or rarest < max(40, 0.1 * count / profile.distinct**0.5) or profile.moves:
             return None
+        closed = is_even and rarest >= 100
     # Values come in all frequencies, so a list whose rarest value is common has few gaps (after Good and Turing).
     elif profile.distinct <= _SHORT_LIST:
-        closed = rarest >= max(5, 0.005 * count) and count >= 10 * profile.distinct
-    else:
-        closed = rarest >= 50 and counts[0] < 20 * rarest and not profile.timeline.is_dated
-    unseen = (int((counts == 1).sum()) + 1) / count
-    if not closed and (unseen > 0.002 or (profile.distinct > _SHORT_LIST and profile.timeline.is_dated)):
+        closed = (is_even and (rarest >= 20 or rarest > 0.7 * counts[0])) or rarest >= max(
+            15 * profile.distinct, count / 200
+        )
+        unseen = (1 + int((counts == 1).sum())) / count
+        if not closed and (unseen > 0.004 or (profile.timeline.is_dated and rarest < 3 * profile.distinct)):
+            return None
+    elif profile.timeline.is_dated or (1 + int((counts == 1).sum())) / count > 0.002:
         return None
-    tolerance = max(suspect_tolerance(profile), Decimal(0) if closed else STRAY)
+    else:
+        closed = is_even and rarest >= 50
+    tolerance = max(suspect_tolerance(profile), Decimal(0) if closed else max(STRAY, stray(profile.per_batch)))
     evidence = f"the rarest occurs {f'{rarest:,} times' if rarest > 1 else 'once'} in {profile.seen}"
     return Idea(profile.path, observed(AcceptedValues, evidence, values=texts, tolerance=tolerance))
 
@@ -51,31 +54,56 @@ def variety_ideas(profile: Profile) -> Iterator[Idea]:
     """The values that every batch will have; failing that, a least number of different ones."""
     if profile.distinct < 2 or profile.is_calendar or profile.distinct > profile.count / 2:
         return
+    counts = profile.counts["count"]
+    if profile.family == "string" and counts[0] == counts[-1] > 2 and (profile.distinct > 2 or counts[0] >= 10):
+        # Chance never gives each value the same number of rows: the table is laid out by them.
+        evidence = f"each of {profile.distinct:,} values has {counts[0]:,} rows"
+        if profile.distinct > _MOST_REQUIRED and _fewest_distinct(profile) == profile.distinct:
+            rule = observed(Distribution, evidence, metric="distinct_count", min=profile.distinct)
+            yield Idea(profile.path, rule, Rank.USEFUL, 100)
+            return
     required = _required(profile)
     if len(required):
         share = int(required["count"].sum()) / profile.count
         evidence = f"{'together ' * (len(required) > 1)}{percent(share)} of {profile.seen}"
-        rule = observed(RequiredValues, evidence, values=as_texts(required["value"].sort()))
-        yield Idea(profile.path, rule, Rank.USEFUL if profile.family == "string" else Rank.FURTHER, 100)
+        requiring = observed(RequiredValues, evidence, values=as_texts(required["value"].sort()))
+        yield Idea(profile.path, requiring, Rank.USEFUL if profile.family == "string" else Rank.FURTHER, 100)
     others = profile.count - int(profile.counts["count"][0])
-    if len(required) < 2 and others >= max(_SURELY_OCCURS * profile.sample.batches, 0.02 * profile.count):
-        fewest = min(len(np.unique(each)) for each in profile.by_batch(_codes(profile).astype(np.float64)))
+    if len(required) < 2 and others >= max(_surely_occurs(profile), 0.02 * profile.count):
         evidence = f"{profile.distinct:,} different in {profile.seen}"
-        rule = observed(Distribution, evidence, metric="distinct_count", min=max(2, fewest // 5))
+        rule = observed(Distribution, evidence, metric="distinct_count", min=max(2, _fewest_distinct(profile) // 5))
         yield Idea(profile.path, rule, Rank.USEFUL if profile.family == "string" else Rank.FURTHER, 50)
 
 
+def _surely_occurs(profile: Profile) -> int:
+    """What was seen k times is absent from a like batch once in 2^k; over time, frequencies also shift."""
+    return (20 if profile.timeline.is_dated else 12) * profile.sample.batches
+
+
+def _fewest_distinct(profile: Profile) -> int:
+    return min(len(np.unique(each)) for each in profile.by_batch(_codes(profile).astype(np.float64)))
+
+
 def _required(profile: Profile) -> pl.DataFrame:
-    least_share = 0.05 if profile.distinct <= _SHORT_LIST or not profile.timeline.is_dated else 0.08
-    least = max(_SURELY_OCCURS * profile.sample.batches, least_share * profile.count)
-    common = profile.counts.filter(pl.col("count") >= least).head(_MOST_REQUIRED)
-    stretches, batches = profile.timeline.stretch[profile.rows], profile.sample.batch[profile.rows]
+    timeline = profile.timeline
+    common = profile.counts.filter(pl.col("count") >= _surely_occurs(profile)).head(_MOST_REQUIRED)
+    stretches, batches = timeline.stretch[profile.rows], profile.sample.batch[profile.rows]
     steady = []
-    for index in range(common.height):
+    for index, count in enumerate(common["count"]):
         here = (profile.values == common["value"][index : index + 1]).to_numpy()
+        in_stretches = len(np.unique(stretches[here])) / timeline.stretches
+        is_large = count >= 0.08 * profile.count and in_stretches >= 0.75
+        is_leading = (
+            index < 3
+            and count >= max(2 * _surely_occurs(profile), 0.02 * profile.count)
+            and in_stretches == 1
+            and timeline.stretches > 1
+        )
         always = len(np.unique(batches[here])) == profile.sample.batches
-        steady.append(always and len(np.unique(stretches[here])) >= 0.75 * profile.timeline.stretches)
-    return common.filter(pl.Series(steady, dtype=pl.Boolean))
+        steady.append(always and (is_large or is_leading or (not timeline.is_dated and count >= 0.01 * profile.count)))
+    return common.filter(
+        pl.Series(steady, dtype=pl.Boolean) & (common["value"].cast(pl.String).str.len_chars() <= _LONGEST_TEXT)
+    )
 
 
 def _codes(profile: Profile) -> np.ndarray:

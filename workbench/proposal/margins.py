@@ -10,6 +10,12 @@ STRAY = Decimal("0.01")
 """The tolerance for a stray row, where the data shows that there can be some."""
 
 
+def stray(rows: float) -> Decimal:
+    """Room for a stray row in a small batch, and for a handful in a large one."""
+    steps = ((200, "0.015"), (1_000, "0.01"), (10_000, "0.005"), (math.inf, "0.001"))
+    return Decimal(next(share for below, share in steps if rows < below))
+
+
 def allowance(share: float, rows: float, drift: float = 0.0) -> Decimal:
     """A tolerance for a share that was seen in batches of this many rows, and will be measured anew in the next.
 

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_UP, Decimal
 from functools import cached_property
 
 import numpy as np
 
-from workbench.proposal.margins import STRAY, Z, about, allowance, outward
+from workbench.proposal.margins import STRAY, Z, about, allowance, outward, stray
 from workbench.proposal.profile import ENOUGH, Idea, Profile, Rank, observed
 from workbench.rules.kinds import Distribution, Range, RejectedValues
 from workbench.words import percent
@@ -20,11 +20,6 @@ _STRAYING = 3.0
 """A level may move this many times its movement so far, times the timeline's reach."""
 _SURELY_VARIES = 15
 _MOST_ZEROS = Decimal("0.3")
-
-
-def is_tame(profile: Profile) -> bool:
-    """Squares and sums of its values stay within what floats hold."""
-    return profile.count >= ENOUGH and 1e-100 < float(np.abs(profile.numbers).max()) < 1e100
 
 
 def sign_ideas(profile: Profile) -> Iterator[Idea]:
@@ -41,22 +36,29 @@ def suspect_tolerance(profile: Profile) -> Decimal:
     return allowance(share, len(profile.cells) / profile.sample.batches) if share else Decimal(0)
 
 
+def _whole(bound: str) -> str:
+    """The nearest whole number on the far side of zero, so that a floor above zero stays above it."""
+    return str(int(Decimal(bound).to_integral_value(ROUND_UP)))
+
+
 @dataclass
 class Measure:
     profile: Profile
+    untidy: bool
+    """The table has gaps or stray values somewhere, so this column may get some too."""
 
     def ideas(self) -> Iterator[Idea]:
         low, high = self._fence()
         yield self._range(low, high)
         # A column with many different values has more ways to go wrong unnoticed.
-        worth = min(self.profile.distinct, 100) * self.profile.count / len(self.profile.cells)
+        worth = 10 * math.log(self.profile.distinct) * self.profile.count / len(self.profile.cells)
         if scale := self._scale():
             in_range = max(abs(low), abs(high)) <= 2.2 * abs(float(np.median(self._values)))
             yield Idea(self.profile.path, scale, Rank.SPARE if in_range else Rank.USEFUL, worth)
         if varies := self._varies():
             yield Idea(self.profile.path, varies, Rank.FURTHER, worth)
         if low <= 0 <= high and (zeros := self._zeros()):
-            yield Idea(self.profile.path, zeros, Rank.FURTHER, worth / 2)
+            yield Idea(self.profile.path, zeros, Rank.FURTHER, 0.8 * worth)
 
     @cached_property
     def _values(self) -> np.ndarray:
@@ -68,9 +70,13 @@ class Measure:
         return _STRAYING * self.profile.movement * self.profile.timeline.reach
 
     @cached_property
-    def _wanders(self) -> bool:
-        """Much of its spread is the passing of time, as with the weather or a price."""
-        return bool(self.profile.movement > 0.1 * self._values.std() and self._straying > self._values.std())
+    def _growth(self) -> float:
+        """The logarithm of how far the scale may drift unseen: what differs by magnitudes between rows also grows."""
+        sizes, timeline = np.abs(self._values[self._values != 0]), self.profile.timeline
+        if not timeline.is_dated:
+            return 0.0
+        lower, upper = np.quantile(sizes, [0.16, 0.84])
+        return math.log(upper / lower) / 2 * (0.35 if timeline.stretches > 1 else 1.0)
 
     def _fence(self) -> tuple[float, float]:
         if self._values[-1] <= 0:
@@ -88,18 +94,23 @@ class Measure:
         low_tail = min(4.0, max(1.0, (middle - least) / (2 * (upper - lower) or width / 8)))
         high = greatest + room * high_tail * max(greatest - middle, width / 3) + self._straying
         low = least - room * low_tail * max(middle - least, width / 3) - self._straying
-        high = max(high, 2 * greatest)
+        high = max(high, greatest * min(12, 2 * math.exp(2 * self._growth)))
         if least < 0:
             return min(low, -high / 4), max(high, -low / 4)
-        if low > 0:
-            return (least / 2 if low > least / 2 else 0.0), high
-        piles_up = float(np.mean(values == 0)) > 0.02 and not self._wanders
-        leans = upper - middle > 2 * (middle - lower) and middle < upper / 2
-        return (0.0 if piles_up or leans or not self._may_cross_zero(values) else low), high
+        if low > least / 2:
+            return least / 2, high
+        piles_up = float(np.mean(values == 0)) > 0.02 and not self.profile.moves
+        leans = upper - middle > 1.5 * (middle - lower) and middle < upper / 1.8
+        if not piles_up and not leans and self._may_cross_zero(values):
+            return max(min(low, -width / 2), -greatest), high
+        # A size that never comes near zero, such as a weight or a price, has a floor above it.
+        near = max(middle * min(0.5, 40 / len(values) + 0.03), self._straying / 2)
+        is_clear = least > near and (least >= 5 or self.profile.family != "integer")
+        return (least / 10 if is_clear else 0.0), high
 
     def _may_cross_zero(self, values: np.ndarray) -> bool:
-        if self._wanders:
-            return bool(values[0] < self._straying)
+        if self.profile.moves:
+            return bool(values[0] < self._straying and self.profile.timeline.reach > 1)
         # A tail that thins out towards zero may go on past it; one that ends abruptly has met a limit.
         tail = float(values[min(10, len(values) // 4)] - values[0])
         lower, middle, upper = np.quantile(values, [0.1, 0.5, 0.9])
@@ -110,17 +121,15 @@ class Measure:
         profile, values = self.profile, self._values
         bounds = {"min": outward(low, up=False, digits=1), "max": outward(high, up=True)}
         if profile.family == "integer":
-            bounds = {"min": str(math.floor(Decimal(bounds["min"]))), "max": str(math.ceil(Decimal(bounds["max"])))}
+            bounds = {"min": _whole(bounds["min"]), "max": _whole(bounds["max"])}
         if np.count_nonzero(values) < 10:  # Too few to say how large they get.
             del bounds["max" if values[-1] > 0 else "min"]
         evidence = f"{about(values[0])} to {about(values[-1])} in {profile.seen}"
-        evidence += ", and it moves with time" if self._wanders else ""
-        tolerance = suspect_tolerance(profile) or (STRAY / 2 if self._has_strays(low) else 0)
+        evidence += ", and it moves with time" if profile.moves else ""
+        tolerance = suspect_tolerance(profile)
+        if self.untidy or profile.has_strays or low > 0 or profile.per_batch < 200:
+            tolerance = max(tolerance, stray(profile.per_batch), STRAY * profile.has_strays)
         return Idea(profile.path, observed(Range, evidence, tolerance=tolerance, **bounds))
-
-    def _has_strays(self, low: float) -> bool:
-        least, lower, upper, greatest = np.quantile(self._values, [0, 0.01, 0.99, 1])
-        return bool(low > 0 or max(greatest - upper, lower - least) > upper - lower)
 
     def _scale(self) -> Distribution | None:
         """The mean or the median, whichever can be held closer."""
@@ -134,6 +143,8 @@ class Measure:
         found = [each for each in (self._mean(values, batches), self._median(values, batches)) if each]
         if not found:
             return None
+        if values.std() > values.mean():  # In a long tail a few large values sway the mean.
+            found = found[-1:]
         metric, level, low, high = min(found, key=lambda each: each[3] / each[2])
         if high > _WIDEST_SCALE * level:
             return None
@@ -150,7 +161,7 @@ class Measure:
             return None
         spread = float(np.std(np.log(levels), ddof=1)) if len(levels) > 1 else 0.0
         drift = math.log(_SCALE) / len(levels) ** (1 / 3) + 2 * spread
-        factor = math.exp(min(10, math.hypot(drift, error, self._straying / level)))
+        factor = math.exp(min(10, math.hypot(drift, error, self._growth / len(levels), self._straying / level)))
         return min(levels) / factor, max(levels) * factor
 
     def _mean(self, values: np.ndarray, batches: list[np.ndarray]) -> tuple[str, float, float, float] | None:
@@ -186,9 +197,9 @@ class Measure:
     def _zeros(self) -> RejectedValues | None:
         profile = self.profile
         share = float(np.sum(self._values == 0)) / len(profile.cells)
-        if share > 0.1 or (self._wanders and profile.timeline.reach > 6):
+        if share > 0.1 or (profile.moves and profile.timeline.reach > 6):
             return None
-        drift = 0.3 if profile.timeline.is_dated else 0.1
+        drift = 0.3 if profile.timeline.is_dated else 0.2
         tolerance = allowance(share, profile.per_batch, drift)
         evidence = f"{percent(share) if share else 'none'} of {profile.seen} are 0; many would mean a default"
         return observed(RejectedValues, evidence, values=[0], tolerance=tolerance) if tolerance <= _MOST_ZEROS else None

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import polars as pl
 
-from workbench.proposal.margins import STRAY, allowance
+from workbench.proposal.margins import STRAY, allowance, stray
 from workbench.proposal.profile import ENOUGH, Idea, Profile, observed
 from workbench.rules.kinds import Pattern
 from workbench.words import percent
@@ -22,6 +22,8 @@ _FEW_EXCEPTIONS = 0.002
 def pattern_idea(profile: Profile) -> Idea | None:
     if profile.count < ENOUGH or profile.distinct < 2:
         return None
+    if profile.distinct > profile.count / 2 and profile.values.head(200).str.count_matches(" ").to_numpy().mean() > 4:
+        return None  # Prose has no shape to promise.
     distinct = profile.values.unique(maintain_order=True)
     texts = distinct.gather_every(max(1, len(distinct) // _LOOKED_AT)).to_list()
     for regex, is_code in _candidates(texts, profile):
@@ -36,7 +38,7 @@ def matching(profile: Profile, regex: str, *, certain: bool) -> Idea | None:
     exceptions = int((~matches).sum())
     if int((~matches & profile.sound).sum()) > _FEW_EXCEPTIONS * profile.count:
         return None
-    tolerance = Decimal(0) if certain else STRAY
+    tolerance = Decimal(0) if certain else max(STRAY, stray(profile.per_batch))
     evidence = f"all of {profile.seen} match"
     if exceptions:
         tolerance = max(STRAY, allowance(exceptions / len(matches), len(matches) / profile.sample.batches))

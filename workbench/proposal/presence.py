@@ -6,7 +6,8 @@ from decimal import Decimal
 
 import numpy as np
 
-from workbench.proposal.margins import STRAY, allowance, outward
+from workbench.proposal.margins import allowance, outward, stray
+from workbench.proposal.names import is_identifier
 from workbench.proposal.profile import ENOUGH, Idea, Profile, Rank, between_stretches, observed
 from workbench.rules.kinds import Length, NotNull
 from workbench.types import ITEMS
@@ -40,13 +41,14 @@ def presence_ideas(profile: Profile, *, gappy: bool) -> Iterator[Idea]:
 
 
 def _for_gaps_unseen(profile: Profile, rows: float) -> Decimal:
-    """Keys and dates are there by design, and labels nearly always; a reading can fail."""
-    if not profile.is_measure and not (profile.family == "float" and profile.distinct == 1):
-        return Decimal(0)
-    if profile.timeline.is_dated and profile.family == "float":
-        moves = profile.is_measure and profile.movement > 0.3 * profile.numbers.std()
-        return _OUTAGE if moves and profile.sample.batches < 3 else min(_OUTAGE, allowance(0, rows, _DRIFT))
-    return STRAY if profile.family == "integer" or rows >= 300 else min(_OUTAGE, allowance(0, rows))
+    """Keys are there by design, and labels nearly always; a reading over time can fail for hours."""
+    if profile.moves:
+        drift = _DRIFT * (1 + (profile.timeline.reach > 6)) / math.sqrt(profile.sample.batches)
+        return min(_OUTAGE, allowance(0, rows, drift))
+    if profile.is_measure:
+        return stray(rows) if rows >= 200 or profile.family == "integer" else min(_OUTAGE, allowance(0, rows))
+    is_key = is_identifier(profile.name) or profile.distinct == profile.count
+    return Decimal(0) if is_key or rows >= 10_000 else stray(rows)
 
 
 def length_ideas(profile: Profile) -> Iterator[Idea]:

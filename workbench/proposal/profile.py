@@ -127,7 +127,9 @@ class Profile:
             dated = r"^\d{4}[-/.]\d\d?\b|^\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4}\b|^\d{4}[- ]?[QW]\d"
             if self.values.head(50).str.contains(dated).all():
                 return True
-        return self.family in ("date", "datetime") or names.calendar_days(self.name) is not None
+        unit = names.calendar_days(self.name)
+        # So many years are an attribute, such as a year of birth, and not the batch's own time.
+        return self.family in ("date", "datetime") or (unit is not None and (unit < 365 or self.distinct < 30))
 
     @cached_property
     def is_counter(self) -> bool:
@@ -151,6 +153,24 @@ class Profile:
         """The standard deviation of the level between stretches of time, beyond what chance accounts for."""
         low, high = np.quantile(self.numbers, [0.02, 0.98])
         return between_stretches(np.clip(self.numbers, low, high), self.timeline.stretch[self.rows])
+
+    @cached_property
+    def moves(self) -> bool:
+        """A good part of this measure's spread is the passing of time, as with the weather or a price."""
+        return self.is_measure and self.is_tame and bool(self.movement > 0.25 * self.numbers.std())
+
+    @cached_property
+    def is_tame(self) -> bool:
+        """There are enough numbers to describe, and their squares and sums stay within what floats hold."""
+        if self.count < ENOUGH or not 1e-100 < float(np.abs(self.numbers).max()) < 1e100:
+            return False
+        return bool(np.ptp(self.numbers))
+
+    @cached_property
+    def has_strays(self) -> bool:
+        """This measure's extremes lie far beyond the bulk of its values."""
+        least, lower, upper, greatest = np.quantile(self.numbers, [0, 0.01, 0.99, 1])
+        return bool(max(greatest - upper, lower - least) > (upper - lower) / 2)
 
     def by_batch(self, values: Floats) -> list[Floats]:
         """Something that has an entry for each of `values`, batch by batch."""

@@ -13,7 +13,6 @@ import numpy as np
 
 from workbench.errors import Unevaluable
 from workbench.proposal.margins import STRAY, allowance, outward
-from workbench.proposal.numbers import is_tame
 from workbench.proposal.profile import ENOUGH, Floats, Idea, Profile, Rank, observed
 from workbench.rules import Rule
 from workbench.rules.kinds import Expression
@@ -25,7 +24,7 @@ from workbench.words import percent
 _MOST_COLUMNS = 30
 _LOOKED_AT = 5_000
 _TELLING_SHARE = 0.15
-_TELLING_ROWS = 15
+_TELLING_ROWS = 10
 _FEW_EXCEPTIONS = 0.005
 
 
@@ -40,7 +39,7 @@ def relation_ideas(profiles: Sequence[Profile]) -> Iterator[Idea]:
     """The strongest relations, each of which brings in a column that has none yet."""
     usable = [each for each in profiles if ITEMS not in each.path and each.count >= ENOUGH and each.distinct > 1]
     times = [each for each in usable if each.family in ("date", "datetime")]
-    measures = [each for each in usable if each.is_measure and each.distinct > 5 and not each.masked and is_tame(each)]
+    measures = [each for each in usable if each.is_measure and each.distinct > 5 and not each.masked and each.is_tame]
     found = []
     for group in (times[:_MOST_COLUMNS], measures[:_MOST_COLUMNS]):
         aligned = {each: _aligned(each) for each in group}
@@ -94,7 +93,7 @@ def _order(one: Profile, other: Profile, ones: Floats, others: Floats) -> _Relat
 
 def _in_step(one: Profile, other: Profile, ones: Floats, others: Floats) -> bool:
     """Two levels that move with the seasons may cross later, unless they are tied to each other."""
-    if not any(each.movement > 0.2 * each.numbers.std() for each in (one, other)):
+    if not (one.moves or other.moves):
         return True
     return bool(ones.std() and others.std() and np.corrcoef(ones, others)[0, 1] > 0.7)
 
@@ -102,7 +101,7 @@ def _in_step(one: Profile, other: Profile, ones: Floats, others: Floats) -> bool
 def _proportion(one: Profile, other: Profile, ones: Floats, others: Floats) -> _Relation | None:
     if one.cells.dtype.is_temporal() or len(ones) < 2 * ENOUGH or min(ones.min(), others.min()) <= 0:
         return None
-    if any(each.movement > 0.2 * each.numbers.std() for each in (one, other)):
+    if one.moves or other.moves:
         return None
     if np.median(ones) < np.median(others):
         one, other, ones, others = other, one, others, ones
