@@ -97,9 +97,9 @@ def report_text(findings: Findings, *, notes: bool = True, whole: bool = False) 
     return "\n".join(map(printable, lines))
 
 
-def report_html(findings: Findings, *, styled: bool = True) -> Markup:
-    """A card with the first broken rules; those that hold are folded away."""
-    return wrap(_card(findings, {}, whole=False), styled=styled)
+def report_html(findings: Findings, *, whole: bool = False, styled: bool = True) -> Markup:
+    """A card with the first broken rules, or with `whole` all of them; those that hold are folded away."""
+    return wrap(_card(findings, {}, whole=whole), styled=styled)
 
 
 def report_page(findings: Findings, explanations: Mapping[str, str] | None = None) -> Markup:

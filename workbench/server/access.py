@@ -1,0 +1,66 @@
+"""Who is calling, and whether they may."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import anyio
+from fastapi import Depends, Request, Security
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from workbench.server.failures import Refusal
+from workbench.server.limits import Limits
+from workbench.server.scoped import ScopedWorkspace
+from workbench.workspace import Workspace, tokens
+
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Security(HTTPBearer(auto_error=False, scheme_name="token"))]
+
+
+@dataclass(frozen=True)
+class Service:
+    """What all requests share."""
+
+    workspace: Workspace
+    limits: Limits
+    checks: anyio.CapacityLimiter
+    """Checks have threads of their own, so that slow ones hold up no other request."""
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers share a host's cookies between its ports, and two servers there must not sign each other out."""
+    return f"workbench_{(request.scope.get('server') or (None, 0))[1]}"
+
+
+def admit(request: Request, token: tokens.Token | None, *grants: str) -> ScopedWorkspace:
+    """Decided before any dataset is looked at, so that a 401 or a 403 tells nothing about one."""
+    if token is None:
+        detail = "A valid token is needed: send the header Authorization: Bearer TOKEN."
+        raise Refusal(401, detail, headers={"WWW-Authenticate": "Bearer"})
+    scoped = ScopedWorkspace(service_of(request).workspace, token)
+    scoped.require(*grants)
+    return scoped
+
+
+def _needing(*grants: str, or_cookie: bool = False) -> Callable[..., Any]:
+    def caller(request: Request, bearer: _Bearer) -> ScopedWorkspace:
+        home, token = service_of(request).workspace._home, None
+        if bearer:
+            token = tokens.find(home, bearer.credentials)
+        elif or_cookie and (key := request.cookies.get(cookie_name(request))):
+            token = tokens.find_by_page_key(home, key)
+        return admit(request, token, *grants)
+
+    return caller
+
+
+Viewer = Annotated[ScopedWorkspace, Depends(_needing("view"))]
+Editor = Annotated[ScopedWorkspace, Depends(_needing("edit"))]
+Connector = Annotated[ScopedWorkspace, Depends(_needing("edit", "connect"))]
+Admin = Annotated[ScopedWorkspace, Depends(_needing("admin"))]
+# The cookie opens pages alone, so another site cannot make a browser change anything.
+Reader = Annotated[ScopedWorkspace, Depends(_needing("view", or_cookie=True))]

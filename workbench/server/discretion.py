@@ -1,0 +1,120 @@
+"""What is left out of records before a token reads them: paths, masked values, and other datasets."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from workbench.results import Findings, Result, Sample, Status
+from workbench.rules import KINDS, ContractModel, Entry
+from workbench.rules.describing import describe, reads_masked
+from workbench.words import MASK, plural
+from workbench.workspace.tokens import Token
+
+_STEP = r"[^\s/\\'\",;()]+"
+_FOLDERS = re.compile(rf"(?<![^\s'\"(=])(?:[a-z][a-z0-9+]*:/+|[A-Z]:\\|/|~/|\.\.?/)(?:{_STEP}[/\\])+")
+# For a file that is gone, the reader suggests one beside it, which may be another dataset's.
+_NEIGHBOUR = re.compile(r"(?<=does not exist); did you mean .*")
+_WITHHELD = "withheld, as it tells of a dataset that this token does not reach"
+
+
+@dataclass(frozen=True, repr=False)
+class _Abridged(Findings):
+    """With results withheld. It keeps its status, because a failure must never read as a pass."""
+
+    whole_status: Status = "failed"
+
+    @property
+    def status(self) -> Status:
+        return self.whole_status
+
+
+def without_paths(text: str, known_folders: Iterable[str] = ()) -> str:
+    """Of each path or URL, only the file's own name stays."""
+    for folder in sorted({each for each in known_folders if len(each) > 1 and each in text}, key=len, reverse=True):
+        text = re.sub(rf"{re.escape(folder)}(?:([/\\])|(?![\w-]))", lambda found: "" if found[1] else "…", text)
+    return _NEIGHBOUR.sub("", _FOLDERS.sub("", text))
+
+
+def audit_detail(detail: Mapping[str, Any], known_folders: Sequence[str]) -> dict[str, Any]:
+    """Without where data was written. In a notice's entry `to` is a list of addresses, which stays."""
+    return {
+        key: without_paths(value, known_folders) if isinstance(value, str) else value
+        for key, value in detail.items()
+        if not (key in ("to", "quarantine") and isinstance(value, str))
+    }
+
+
+def outside_references(contract: ContractModel, token: Token) -> list[str]:
+    """The ids of the rules that read a dataset which the token does not reach."""
+    return [entry.id for entry in contract.entries.values() if (other := _other(entry)) and not token.reaches(other)]
+
+
+def masks_less(contract: ContractModel, other: ContractModel) -> bool:
+    """Whether `contract` would show a value that `other` masks."""
+    everything = ("",)  # No column has this name, so only the contract's own tag masks it.
+    return other.masks_anything and any(
+        other.is_masked(path) and not contract.is_masked(path) for path in (everything, *other.columns_by_path)
+    )
+
+
+def may_name_paths(report: Findings) -> bool:
+    return bool(report.notes) or any(each.outcome == "unevaluable" for each in report.results)
+
+
+def fit(
+    report: Findings, then: ContractModel | None, now: ContractModel | None, token: Token, known_folders: Sequence[str]
+) -> Findings:
+    """`then` is the contract that the report was made under, and `now` is today's."""
+    masked_since = now if now and now.masks_anything and (then is None or masks_less(then, now)) else None
+    results, withheld = [], 0
+    for result in report.results:
+        entry = then.entries.get(result.id) if then else None
+        if then and entry and (masked_since or _refers(result)) and describe(then, entry) != result.rule:
+            entry = None  # The file was edited by hand, and this result is of a rule that no version has.
+        if token.datasets and _refers(result) and not (entry and token.reaches(_other(entry) or "")):
+            result, withheld = _withheld(result), withheld + 1
+        elif result.outcome == "unevaluable":
+            message, finding = (without_paths(each, known_folders) for each in (result.message, result.finding))
+            result = replace(result, message=message, finding=finding)
+        results.append(_masked(result, entry, masked_since) if masked_since else result)
+    notes = tuple(without_paths(each, known_folders) for each in report.notes)
+    facts = (report.contract, report.version, report.rows, report.checked_at, tuple(results))
+    if not withheld:
+        return Findings(*facts, notes)
+    return _Abridged(*facts, (*notes, f"{plural(withheld, 'result is', 'results are')} withheld."), report.status)
+
+
+def _other(entry: Entry) -> str | None:
+    other = getattr(entry.rule, "other_table", None)
+    return other[0] if other else None
+
+
+def _refers(result: Result) -> bool:
+    return result.kind in KINDS and "dataset" in KINDS[result.kind].model_fields
+
+
+def _withheld(result: Result) -> Result:
+    message = f"{result.column or result.id}: {_WITHHELD}"
+    named = (result.id, result.kind, result.column, result.severity)
+    return Result(*named, "skipped", message=message, cause="withheld", rule=result.rule, finding=_WITHHELD)
+
+
+def _masked(result: Result, entry: Entry | None, contract: ContractModel) -> Result:
+    """For a result that was recorded before its column was tagged."""
+    sentence = describe(contract, entry) if entry else "A rule of an earlier contract"
+    by_masked = entry and any(contract.is_masked((name,)) for name in getattr(entry.rule, "by", ()))
+    if entry and sentence == result.rule and not by_masked and not reads_masked(contract, entry):
+        return result
+    finding = result.finding if result.cause == "withheld" else ""
+    if result.broken:
+        finding = f"{plural(result.violations, 'row')}; " if result.violations else ""
+        finding += "the values are masked"
+    return replace(
+        result,
+        observed=None if result.observed is None else MASK,
+        samples=tuple(Sample(MASK, each.count) for each in result.samples),
+        message=f"{result.column or result.id}: {finding or 'the values are masked'}",
+        rule=sentence,
+        finding=finding,
+    )

@@ -1,0 +1,135 @@
+"""The workspace as one token sees it. Routes and pages read through this alone."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from workbench.contract import Contract
+from workbench.errors import ContractError
+from workbench.results import Findings
+from workbench.server import discretion
+from workbench.server.failures import Refusal, unknown_dataset
+from workbench.workspace import Workspace, ledger, overview, tables
+from workbench.workspace.overview import Summary
+from workbench.workspace.shelf import UnknownDataset
+from workbench.workspace.tokens import Token
+
+
+class ScopedWorkspace:
+    def __init__(self, workspace: Workspace, token: Token) -> None:
+        self.token = token
+        # A copy, so that every request uses the database that the server started with.
+        self.workspace = copy.copy(workspace)
+        self.home = self.workspace._home = copy.copy(workspace._home)
+        self.home.actor, self.home.may_refer_to = token.name, token.reaches
+
+    def require(self, *grants: str) -> None:
+        if lacking := [each for each in grants if not self.token.has(each)]:
+            raise Refusal(403, f"The token {self.token.name} lacks the grant {' and the grant '.join(lacking)}.")
+
+    def reachable(self, name: str) -> str:
+        if not self.token.reaches(name):
+            raise unknown_dataset()
+        return name
+
+    def known(self, name: str) -> str:
+        """It has a contract, or had one."""
+        try:
+            if self.home.shelf.knows(self.reachable(name)):
+                return name
+        except ContractError:  # No dataset can have this name.
+            pass
+        raise unknown_dataset()
+
+    def summaries(self, name: str | None = None) -> list[Summary]:
+        found = self.workspace._overview(self.known(name)) if name is not None else self._overview()
+        return [replace(e, problem=self.discreet(e.problem)) if e.problem else e for e in found]
+
+    def contract(self, name: str, version: int | None = None) -> Contract:
+        try:
+            return self.workspace.contract(self.known(name), version)
+        except UnknownDataset as error:  # About this dataset alone: it was removed, or lacks that version.
+            raise Refusal(404, str(error)) from None
+
+    def recent(self, name: str, limit: int) -> list[ledger.Recorded]:
+        """Oldest first."""
+        return self._fit(name, self.workspace._recent(self.known(name), limit))
+
+    def recorded(self, name: str, check_id: int | None) -> ledger.Recorded:
+        """None stands for the latest."""
+        if check_id is None:
+            found = self.recent(name, 1)
+        else:
+            with self.home.database.reading() as connection:
+                one = ledger.recorded(connection, self.known(name), check_id)
+            found = self._fit(name, [one] if one else [])
+        if not found:
+            raise Refusal(404, f"{name} has no {'report yet' if check_id is None else f'report {check_id}'}.")
+        return found[0]
+
+    def standing(self, name: str) -> Findings | None:
+        """The report on the data that is being served."""
+        with self.home.database.reading() as connection:
+            dataset = ledger.load(connection, self.known(name))
+        if not (dataset.updated_at and dataset.standing):
+            return None
+        return self.shown(name, [Findings.from_dict(dataset.standing)])[0]
+
+    def history(self, name: str, limit: int, before: int | None) -> list[dict[str, Any]]:
+        columns = [each for each in tables.checks.c if each.name not in ("dataset", "report")]
+        return self._last(sa.select(*columns).where(tables.checks.c.dataset == self.known(name)), limit, before)
+
+    def audit(self, name: str | None, limit: int, before: int | None) -> list[dict[str, Any]]:
+        """Entries about no dataset, such as a token's creation, are for tokens that reach them all."""
+        query, dataset = tables.audit.select(), tables.audit.c.dataset
+        if name is not None:
+            query = query.where(dataset == self.known(name))
+        elif self.token.datasets:
+            with self.home.database.reading() as connection:
+                names = connection.scalars(sa.select(dataset).distinct().where(dataset.is_not(None))).all()
+            query = query.where(dataset.in_(list(filter(self.token.reaches, names))))
+        paths = self._paths()
+        return [e | {"detail": discretion.audit_detail(e["detail"], paths)} for e in self._last(query, limit, before)]
+
+    def shown(self, name: str, reports: Sequence[Findings]) -> list[Findings]:
+        """Reports as this token may read them today."""
+        at_version = cache(lambda version: self.terms(name, version))
+        now = at_version(None) or at_version(max(self.home.shelf.versions(name), default=None))
+        paths = self._paths() if any(map(discretion.may_name_paths, reports)) else []
+        return [discretion.fit(each, at_version(each.version), now, self.token, paths) for each in reports]
+
+    def terms(self, name: str, version: int | None) -> Contract | None:
+        """None where that contract is gone or malformed."""
+        try:
+            return self.workspace.contract(name, version)
+        except ContractError:
+            return None
+
+    def discreet(self, text: str) -> str:
+        return discretion.without_paths(text, self._paths())
+
+    def _overview(self) -> list[Summary]:
+        names = list(filter(self.token.reaches, self.workspace.names()))
+        return overview.summaries(self.workspace._settled(), datetime.now(UTC), names)
+
+    def _fit(self, name: str, checks: Sequence[ledger.Recorded]) -> list[ledger.Recorded]:
+        reports = self.shown(name, [each.report for each in checks])
+        return [replace(each, report=report) for each, report in zip(checks, reports, strict=True)]  # type: ignore[arg-type]
+
+    def _last(self, query: sa.Select[*tuple[Any, ...]], limit: int, before: int | None) -> list[dict[str, Any]]:
+        key = query.selected_columns.id
+        query = query if before is None else query.where(key < before)
+        with self.workspace._settled().database.reading() as connection:
+            return [dict(row) for row in connection.execute(query.order_by(key.desc()).limit(limit)).mappings()][::-1]
+
+    def _paths(self) -> list[str]:
+        """The folders that a message may name. One with a space in it could not be told by its look."""
+        with self.home.database.reading() as connection:
+            served = connection.scalars(sa.select(tables.datasets.c.path)).all()
+        return [str(self.home.folder), *(str(Path(each).parent) for each in served if each)]

@@ -1,0 +1,167 @@
+"""The JSON that the API sends. The models describe it for OpenAPI, and a test holds the answers to them."""
+
+import json
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, Literal
+
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, ConfigDict, Field
+
+from workbench.formats import native
+from workbench.results import JsonScalar, Outcome, Severity, Status
+from workbench.rules import ContractModel
+from workbench.rules.describing import describe
+from workbench.rules.fields import Plain
+from workbench.workspace import State
+
+PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+
+class Json(JSONResponse):
+    """ASCII, so that any text that data can hold can be sent."""
+
+    def __init__(self, content: Any, status_code: int = 200, headers: Mapping[str, str] | None = None) -> None:
+        super().__init__(content, status_code, PRIVATE | dict(headers or {}))
+
+    def render(self, content: Any) -> bytes:
+        return json.dumps(content, allow_nan=False, default=lambda at: at.isoformat().replace("+00:00", "Z")).encode()
+
+
+def document(contract: ContractModel) -> dict[str, Any]:
+    """The contract file as JSON. A number that JSON would spell differently, such as 1.10, is text."""
+
+    def plain(part: Any) -> Any:
+        if isinstance(part, Mapping):
+            return {key: plain(value) for key, value in part.items()}
+        if isinstance(part, list | tuple):
+            return list(map(plain, part))
+        return part.typed() if isinstance(part, Plain) else part
+
+    return dict(plain(native.to_document(contract)))
+
+
+def rules(contract: ContractModel) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": e.id,
+            "kind": e.rule.kind,
+            "column": e.column,
+            "severity": e.rule.severity,
+            "rule": describe(contract, e),
+        }
+        for e in contract.entries.values()
+    ]
+
+
+class Problem(BaseModel):
+    detail: str
+    problems: list[str] = Field(description="A line for each thing to mend.")
+
+
+class Dataset(BaseModel):
+    name: str
+    state: State
+    version: int | None
+    active: bool
+    edited: bool = Field(description="Its file was changed by hand since the last save.")
+    updated_at: datetime | None = Field(description="When it was last published.")
+    age: float | None = Field(description="Seconds since then.")
+    max_age: float | None = Field(description="Its tightest freshness limit, in seconds.")
+    checked_at: datetime | None
+    refused_batches: list[str]
+    problem: str | None = Field(description="Why its contract cannot be loaded.")
+
+
+class Contract(BaseModel):
+    """The contract file's keys."""
+
+    model_config = ConfigDict(extra="allow")
+    format: int
+    name: str
+    version: int | None = None
+
+
+class Rule(BaseModel):
+    id: str
+    kind: str
+    column: str | None
+    severity: Severity
+    rule: str = Field(description="What it asks, in plain words.")
+
+
+class Sample(BaseModel):
+    value: JsonScalar
+    count: int
+
+
+class Result(Rule):
+    outcome: Outcome
+    violations: int | None
+    observed: JsonScalar
+    samples: list[Sample]
+    message: str
+    cause: str | None
+
+
+class Report(BaseModel):
+    format: int
+    contract: str
+    version: int | None
+    status: Status
+    rows: int
+    checked_at: datetime
+    notes: list[str]
+    results: list[Result]
+
+
+class RecordedReport(Report):
+    id: int
+    status: Literal["passed", "warning", "failed", "skipped"]  # type: ignore[assignment]
+    trigger: Literal["publish", "save", "manual", "freshness"]
+    batch: str | None
+    outcome: str | None
+
+
+class Check(BaseModel):
+    id: int = Field(description="The number of its report.")
+    checked_at: datetime
+    trigger: Literal["publish", "save", "manual", "freshness"]
+    version: int | None
+    status: Literal["passed", "warning", "failed", "skipped"]
+    rows: int
+    batch: str | None
+    outcome: str | None = Field(description="Of a publication: published, quarantined, refused and so on.")
+
+
+class Saved(BaseModel):
+    name: str
+    version: int | None
+    state: State
+    contract: Contract
+    rules: list[Rule] = Field(description="Every rule, with the id that it was given or assigned.")
+    notes: list[str] = Field(description="What the import approximated or carries unchecked.")
+    report: Report | None = Field(description="Of the published file, if there is one.")
+    check_error: str | None = Field(description="Why that file was not checked. The contract is saved all the same.")
+
+
+class Export(BaseModel):
+    format: str
+    title: str
+    versions: list[str]
+    file_name: str
+
+
+class Recipient(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    connection: str
+    to: list[str] = Field([], description="For a mail connection.")
+
+
+class AuditEntry(BaseModel):
+    id: int
+    at: datetime
+    actor: str = Field(description="A token's name, or a user of the machine.")
+    action: str
+    dataset: str | None
+    detail: dict[str, Any]
