@@ -51,8 +51,11 @@ def policy_of(contract: ContractModel, given: str | None) -> Policy:
 
 
 def freeze(check: Check, watch: Watch) -> Check:
-    """The same check, on rows that can no longer change. Another engine's check looks after its own data."""
-    return _over(check, snapshot(check.source, watch)) if type(check) is Check else check
+    """The same check, on rows that can no longer change."""
+    if check.source.distributed:
+        check.hold(watch)
+        return check
+    return _over(check, snapshot(check.source, watch))
 
 
 def decide(
@@ -96,7 +99,7 @@ def decide(
 
 
 def _without(check: Check, ids: Sequence[str], watch: Watch, prepare: Callable[[Any], Check]) -> Check:
-    if type(check) is not Check:
+    if check.source.distributed:
         return prepare(check.split(ids, watch)[0])
     good = _Part(check.source, (marked.good() for marked in check.marks(ids, watch)))
     return _over(check, snapshot(good, watch))

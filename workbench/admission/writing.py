@@ -51,7 +51,7 @@ def write_quarantine(check: Check, decision: Decision, batch_id: str, staged: Pa
             frame = frame.rename({name: free})
         return frame.with_columns(pl.lit(value).alias(name) for name, value in stamps.items())
 
-    frames = _lossless(lambda: (each.bad() for each in check.marks(decision.moved, Watch())), check.source.all_parsed)
+    frames = _lossless(lambda: check.bad_batches(decision.moved, Watch()), check.source.all_parsed)
     _write(map(stamped, frames), _WRITERS[".parquet"], staged, target)
 
 

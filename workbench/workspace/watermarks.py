@@ -30,7 +30,9 @@ def greatest(check: Check) -> Any:
         return None
     if check.contract.is_masked((name,)):
         return MASK
-    columns = (batch.frame.get_column(name).alias("") for batch in check.source.batches([name]))
+    source: Any = check.source
+    parts = [source.greatest(name)] if source.distributed else (each.frame[name] for each in source.batches([name]))
+    columns = (each.alias("") for each in parts)
     found = ((each.cast(pl.String) if dtype in (pl.Categorical, pl.Enum) else each).max() for each in columns)
     values: list[Any] = [each for each in found if each is not None and each == each]
     return max(values, default=None)
