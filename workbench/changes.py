@@ -122,10 +122,8 @@ def diff(old: Any, new: Any) -> Diff:
     Each side is a contract, a contract's path, or a schema alone: a frame or data file, whose rows are not looked at.
     """
     old, new = (load(each) if _names_contract(each) else each for each in (old, new))
-    if not isinstance(old, ContractModel):
-        old = schemas.as_found(old, new if isinstance(new, ContractModel) else None)
-    if not isinstance(new, ContractModel):
-        new = schemas.as_found(new, old)
+    guide = next((each for each in (old, new) if isinstance(each, ContractModel)), None)
+    old, new = (each if isinstance(each, ContractModel) else schemas.as_found(each, guide) for each in (old, new))
     return Diff(tuple(_Comparison(_Side(old), _Side(new)).changes()))
 
 
@@ -280,7 +278,7 @@ class _Comparison:
                 )
             elif field not in LABEL_FIELDS and old.rule.severity == new.rule.severity == "error":
                 # A field at a time, so that each change has its own verdict and together they cover the whole.
-                earlier, step = step, step.model_copy(update={field: after})
+                earlier, step = step, step.model_construct(**dict(step) | {field: after})
                 shift = step.shift_from(earlier)
                 if shift != Shift.BOTH:
                     for was, now in zip(self.old.unevaluable, self.new.unevaluable, strict=True):
@@ -332,7 +330,7 @@ def _paired(old: list[Entry], new: list[Entry]) -> tuple[list[tuple[Entry, Entry
         lambda entry: (content(entry), entry.rule.severity),
         content,
         lambda entry: entry.id,
-        lambda entry: entry.rule.id,
+        lambda entry: None,
     )
     pairs = []
     for likeness in likenesses:

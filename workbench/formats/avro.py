@@ -75,6 +75,7 @@ class _Writer:
     def __init__(self) -> None:
         self._names = Names()
         self._names.for_all([*_PRIMITIVES, "null", "record", "array", "map"])
+        self._defined: dict[str, Node] = {}
         self.notes: list[str] = []
         self.enforced: list[tuple[ColumnPath, int]] = []
 
@@ -119,13 +120,18 @@ class _Writer:
         if schema is None or column.fields or column.items:
             return None
         reader = _Reader(Reading(Request(), "avro"))
+        reader.learn(schema, "")
+        defined, reader.named = reader.named, reader.named | self._defined
         found = reader.typed(Field(None), schema, (), ())
         stated = {rule["kind"]: rule.get("values") for rule in found.rules}
         lists = [list(rule.given().get("values", ())) for rule in column.rules if rule.kind == "accepted_values"]
         is_same = found.type == column.type and ("not_null" in stated) == is_required and not reader.is_incomplete
         if not is_same or ("accepted_values" in stated and stated["accepted_values"] not in lists):
             return None
-        return schema if all(self._names.claim(name.rpartition(".")[2]) for name in reader.named) else None
+        if not all(self._names.claim(name.rpartition(".")[2]) for name in defined):
+            return None
+        self._defined |= defined
+        return schema
 
 
 def read(parsed: Any, request: Request) -> Imported:
@@ -174,7 +180,7 @@ class _Reader:
         name = text(schema) or ""
         if name in _PRIMITIVES:
             return {"type": name}
-        by_last_part = (each for full, each in self.named.items() if full.rpartition(".")[2] == name)
+        by_last_part = (each for full, each in self.named.items() if full.rpartition(".")[2] == name.rpartition(".")[2])
         return self.named.get(name) or next(by_last_part, {"type": name})
 
     def field(self, node: Node, parent: ColumnPath, around: tuple[int, ...]) -> Field:

@@ -19,7 +19,8 @@ APPROXIMATED = "approximated"
 class Recipients:
     """Whom an imported file wanted told. They belong to a workspace, not to the contract."""
 
-    emails: tuple[str, ...]
+    emails: tuple[str, ...] | None
+    """None where the file names only the connection."""
     connection: str | None = None
 
 

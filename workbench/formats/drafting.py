@@ -26,11 +26,11 @@ class Draft:
         self.carried: Node = {}
         """Kept in the contract's metadata, under the format's name."""
 
-    def declare(self, name: str, **fields: object) -> None:
+    def declare(self, name: str, /, **fields: object) -> None:
         self.columns.setdefault(name, {}).update(filled(fields))
         self._declared.add(name)
 
-    def add(self, where: str, column: str | None, **fields: object) -> None:
+    def add(self, where: str, column: str | None, /, **fields: object) -> None:
         """`where` names the place in the file, for a message."""
         try:
             self._rules[column].append(build_rule(fields, "table" if column is None else "column"))
@@ -40,14 +40,14 @@ class Draft:
         if column is not None:
             self.columns.setdefault(column, {})
 
-    def add_on(self, where: str, column: object, **fields: object) -> None:
+    def add_on(self, where: str, column: object, /, **fields: object) -> None:
         """`add`, for a rule that must name its column."""
         if not text(column):
             self.refuse(where, "column is missing; name the column that it checks")
         else:
             self.add(where, text(column), **fields)
 
-    def add_key(self, where: str, columns: list[str], **fields: object) -> None:
+    def add_key(self, where: str, columns: list[str], /, **fields: object) -> None:
         if not columns:
             self.refuse(where, "columns is missing; list the columns of the key")
         elif len(columns) == 1:

@@ -48,10 +48,11 @@ def read(parsed: Any, request: Request) -> Imported:
 
 
 def _recipients(body: Node) -> Recipients | None:
+    connection = text(body.get("notify_connection_id"))
     if body.get("notify_emails") is None:
-        return None
+        return None if connection is None else Recipients(None, connection)
     emails = re.findall(r"[^\s,;]+", " ".join(texts(body["notify_emails"])))
-    return Recipients(tuple(dict.fromkeys(emails)), text(body.get("notify_connection_id")))
+    return Recipients(tuple(dict.fromkeys(emails)), connection)
 
 
 def _add(draft: Draft, where: str, rule: Node) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from workbench.formats import native
 from workbench.formats.base import APPROXIMATED, UNCHECKED, Imported, Request
+from workbench.formats.keywords import type_named
 from workbench.formats.loose import (
     Node,
     digest,
@@ -185,6 +186,9 @@ class _Reader:
                 if key in said and digest(value) == digest(said[key]):
                     discard(node, "logicalTypeOptions", key)
             repeated = written_type(column, assumed[path], self.minor) | {"name": column.name}
+            physical = word(node.get("physicalType"))
+            if physical not in ("", word(repeated["physicalType"])) and type_named(physical) != column.type:
+                repeated.pop("logicalType", None)  # Alone, that spelling would not say the column's type.
             rest = without(_unlike(node, repeated), *(key for key in FLAGS if key in said))
             if rest := self._without_children(path, rest):
                 columns[path]["metadata"] = mapping(columns[path]["metadata"]) | {marks.CARRIED: rest}

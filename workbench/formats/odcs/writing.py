@@ -1,5 +1,6 @@
 """From a contract to an ODCS document: first what was carried and still holds, then our rules."""
 
+import re
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from typing import Any
@@ -35,7 +36,10 @@ def write(contract: ContractModel, version: str | None = None) -> tuple[str, lis
     """Without a version, a contract that came from ODCS goes back in its own."""
     source = minor_of(carried_in(contract.metadata).get("apiVersion"))
     writer = _Writer(contract, source, source if version is None else VERSIONS.index(version))
-    return dump_document(_ordered(writer.document())), writer.notes
+    written = dump_document(_ordered(writer.document()))
+    if re.search(r"\$\{(?!table\}|column\})[A-Za-z_]\w*\}", written):
+        writer.notes.append("other tools take a text such as ${NAME} for an environment variable, and stop without it")
+    return written, writer.notes
 
 
 class _Writer:
@@ -160,8 +164,8 @@ class _Writer:
     def _add_type(self, node: Node, path: ColumnPath, column: Column) -> None:
         ours = written_type(column, self.types[path], self.minor)
         # A carried spelling, such as varchar(18), stays for as long as it says the column's type.
-        as_imported = written_type(column, self.types[path], self.source) if column.type else {}
-        if read_type(as_imported | node | filled({"properties": list(column.fields)}), self.source) != column.type:
+        physical = {"physicalType": ours["physicalType"]} if column.type else {}
+        if read_type(physical | node | filled({"properties": list(column.fields)}), self.source) != column.type:
             node.pop("logicalType", None)
             node.pop("physicalType", None)
         if "physicalType" not in node:

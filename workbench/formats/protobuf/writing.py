@@ -35,7 +35,7 @@ from workbench.formats.protobuf.messages import (
 from workbench.formats.protobuf.reading import LIST_MARK
 from workbench.formats.protobuf.scalars import KNOWN, SCALARS, WRITTEN, is_implicit
 from workbench.rules import Column, ContractModel
-from workbench.types import EXACT_TYPES, ITEMS, ColumnPath, path_text
+from workbench.types import ITEMS, ColumnPath, path_text
 
 _PROTOBUFS_OWN = (19_000, 19_999)
 _AS_TEXT = {"date": "an ISO date", "time": "an ISO time", "decimal": "a decimal", None: "a column of open type"}
@@ -193,7 +193,7 @@ class _Writer:
         if member is None:
             return spelled
         declared = (column.items or column).type
-        if spelled in SCALARS and SCALARS.get(member.type) == declared and declared not in EXACT_TYPES:
+        if spelled in SCALARS and member.type in SCALARS and SCALARS[member.type] == declared:
             spelled = member.type
         is_scalar = spelled in SCALARS or member.type in SCALARS or KNOWN in spelled + member.type
         was_list = member.label == "repeated"
