@@ -98,6 +98,7 @@ MARCH_31, MARCH_4 = date(2026, 3, 31), date(2026, 3, 4)
         (None, ["2026-03-31", "2026-03-04"], pl.Date, [MARCH_31, MARCH_4]),
         (None, ["2026-03-31", "2026-03-04 01:00"], pl.Datetime("us"), [datetime(2026, 3, 31), datetime(2026, 3, 4, 1)]),
         (None, ["01:02:03"], pl.Time, [time(1, 2, 3)]),
+        (None, [" 1", "-inf"], pl.Float64, [1, -math.inf]),
         (None, ["", ""], pl.Null, [None, None]),
     ],
 )
@@ -268,7 +269,7 @@ def test_another_column_can_settle_a_spelling(write, content, value):
 
 
 def test_a_late_cell_settles_the_cells_before_it(column):
-    assert column(["1.234"] * 300 + ["0.5"], "number", ";").columns["x"][0] == 1.234
+    assert column(["1.234"] * 5 + ["0.5"], "number", ";").columns["x"][0] == 1.234
     assert column(["01/02/2026"] * 5 + ["01/31/2026"], "date").columns["x"][0] == date(2026, 1, 2)
 
 

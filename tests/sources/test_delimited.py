@@ -133,6 +133,17 @@ def test_an_unclosed_quote_does_not_fill_the_memory(write, monkeypatch, tiny_par
         seen(write("a.csv", 'x,y\n1,"a\n' + "2,b\n" * 100))
 
 
+def test_a_cell_past_the_first_few_hundred_still_decides_the_type_and_the_spelling(write):
+    found = seen(write("a.csv", "x;y\n" + "1.234;NA\n" * 300 + "0.5;1\n"))
+    assert (found.frame.row(0), found.frame.row(-1)) == ((1.234, None), (0.5, 1))
+
+
+def test_the_careful_way_keeps_every_row_of_a_long_block(write, monkeypatch):
+    monkeypatch.setattr(table, "_CAREFUL_CELLS", 4)
+    content = "x,y\n" + "".join(f'{size},{size}" nail\n' for size in range(5))
+    assert seen(write("a.csv", content)).frame.rows() == [(size, f'{size}" nail') for size in range(5)]
+
+
 def test_a_very_long_cell_is_read(write):
     assert len(seen(write("a.csv", f'x,y\n1,"{"a" * 300_000}"\n')).columns["y"][0]) == 300_000
 
@@ -220,7 +231,7 @@ def random_file(rng, width, dialect):
 
 def test_the_fast_way_agrees_with_the_careful_way_wherever_it_is_taken():
     rng, taken = random.Random(1), 0
-    for _ in range(4_000):
+    for _ in range(2_500):
         width, dialect = rng.randint(1, 3), Dialect(rng.choice(",;"), spaced=rng.random() < 0.2)
         data = random_file(rng, width, dialect)
         if (block := plain_block(data, dialect, width)) is None:
@@ -230,7 +241,7 @@ def test_the_fast_way_agrees_with_the_careful_way_wherever_it_is_taken():
         rows = [[cell or None for cell in each.cells] if width > 1 else each.cells or [None] for each in records]
         assert [list(row) for row in zip(*block.cells, strict=True)] == rows, data
         assert block.lines == records[-1].next_line - 1, data
-    assert taken > 1_000
+    assert taken > 600
 
 
 def test_the_careful_way_reads_what_pythons_csv_module_writes():

@@ -121,6 +121,8 @@ def test_pandas_is_allowed_only_what_it_cannot_express(column, declared, verdict
         ([True, None], "boolean", [True, None], []),
         ([Decimal("0.10"), None], "decimal", [Decimal("0.10"), None], []),
         ([2**70, 1], "integer", [2**70, 1], []),
+        ([Decimal("1e50"), Decimal("NaN")], "number", [1e50, None], []),
+        ([np.timedelta64(5, "s"), 1], "integer", [None, 1], ["5 seconds"]),
         ([1, 2.5], "number", [1, 2.5], []),
         ([1, "q"], None, ["1", "q"], []),
         ([uuid.UUID(int=1)], None, [str(uuid.UUID(int=1))], []),

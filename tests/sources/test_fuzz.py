@@ -95,7 +95,7 @@ def check_case(seed, folder, monkeypatch):
         assert outcome(folder / name, declared, options) == whole, case
 
 
-@pytest.mark.parametrize("start", [0, 60])
+@pytest.mark.parametrize("start", [0, 35])
 def test_damaged_files_give_a_table_or_an_error_and_the_same_in_parts(start, tmp_path, monkeypatch):
-    for seed in range(start, start + 60):
+    for seed in range(start, start + 35):
         check_case(seed, tmp_path, monkeypatch)

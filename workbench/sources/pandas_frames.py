@@ -35,7 +35,9 @@ def open_pandas(frame: Any, guide: Guide) -> Source:
     undecided: dict[ColumnPath, str] = {}
     for name, column in columns:
         guide.watch.tick()
-        with reading(f"The column {name!r}", UnicodeError, RecursionError, discreet=guide.discreet):
+        with reading(
+            f"The column {name!r}", UnicodeError, RecursionError, TypeError, ArithmeticError, discreet=guide.discreet
+        ):
             declared = guide.style(name).declared
             if (typed := _typed(_on_its_clock(column) if declared == "date" else column)) is not None:
                 values.append(_as_declared(typed, declared).alias(name))
@@ -76,7 +78,8 @@ def _typed(column: Any) -> pl.Series | None:
             return None
     try:
         # A copy, or a later change to the pandas frame would show through.
-        return series_of("", pa.array(column.copy(), from_pandas=True))
+        array = pa.array(column.copy(), from_pandas=True)
+        return None if pa.types.is_decimal256(array.type) else series_of("", array)
     except (pa.ArrowException, OverflowError, TypeError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
 

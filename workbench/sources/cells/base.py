@@ -85,7 +85,7 @@ class Survey(ABC):
             self.at = (self.plain.is_null() & text.is_not_null()).arg_true()
             self.rest = text.gather(self.at).str.strip_chars()
             if style.markers:
-                missing, self.markers = missing_cells(self.rest, style)
+                missing, self.markers = _missing_cells(self.rest, style)
                 self.at, self.rest = self.at.filter(~missing), self.rest.filter(~missing)
 
     def quick(self) -> pl.Series:
@@ -128,10 +128,14 @@ def _merged(values: pl.Series, others: pl.Series, at: pl.Series) -> pl.Series:
     return values.zip_with(values.is_not_null(), placed(others, at, len(values)))
 
 
-def missing_cells(stripped: pl.Series, style: Style) -> tuple[pl.Series, list[str]]:
+def is_missing(stripped: str, style: Style) -> bool:
+    return not stripped or stripped.upper() in MARKERS or stripped in style.options.missing
+
+
+def _missing_cells(stripped: pl.Series, style: Style) -> tuple[pl.Series, list[str]]:
     """Which cells mean a missing value in a column that is not text, and the markers among them."""
     short = stripped.filter(stripped.str.len_bytes() <= max(map(len, MARKERS))).unique()
-    markers = short.filter(short.str.to_uppercase().is_in(MARKERS)).to_list()
+    markers = [text for text in short.to_list() if text.upper() in MARKERS]
     return stripped.is_in(["", *markers, *style.options.missing]), markers
 
 
@@ -148,8 +152,9 @@ def placed(values: pl.Series, at: pl.Series, length: int) -> pl.Series:
 
 def only(values: pl.Series, keep: pl.Series) -> pl.Series:
     """Null wherever `keep` is not true."""
-    keep = keep.fill_null(False)
-    return values if keep.all() else values.zip_with(keep, nulls(1, values.dtype))
+    if keep.all(ignore_nulls=False):
+        return values
+    return values.zip_with(keep, nulls(1, values.dtype))
 
 
 def count(mask: pl.Series) -> int:

@@ -1,5 +1,6 @@
 """Numbers, with either decimal mark and any thousands separator. Nothing is rounded but to a float."""
 
+import re
 from collections import Counter
 from decimal import Decimal
 from functools import cached_property
@@ -28,6 +29,7 @@ _DIGITS = 38  # Of Polars' decimals.
 _EXACT_IN_FLOAT = 2**53
 _SPACES = " \u00a0\u202f\u2009'’"
 _INFINITY = r"^[+-]?(?i:inf|infinity)$"
+_FRACTION = re.compile(r"[+-]?[0-9]*\.[0-9]+")
 _TWO_WAYS = r"^[+-]?[1-9][0-9]{0,2}\.[0-9]{3}$"
 # A leading zero, a telephone number, an IP address, more digits than any integer has.
 _CODE = r"^(?:[+-]?0[0-9]|\+[0-9 ]{7,}$|[0-9]{1,3}(?:\.[0-9]{3}){3}$|[+-]?[0-9]{39,}$)"
@@ -48,12 +50,15 @@ _PATTERNS = {DOT: _pattern(DOT, COMMA, 0), COMMA: _pattern(COMMA, DOT, 1)}
 class Numbers(Survey):
     def quick(self) -> pl.Series:
         declared = self.style.declared
-        sample = self.text.head(200)
         fractional = declared in (None, "number", "float32", "float64") and not self.thorough
-        if not fractional or not sample.str.contains(r"^[+-]?[0-9]*\.[0-9]+$").any():
+        if not fractional or not any(map(_FRACTION.fullmatch, self._sample)):
             return self.text.cast(pl.Int64, strict=False)
         floats = self.text.cast(pl.Float32 if declared == "float32" else pl.Float64, strict=False)
         return only(floats, floats.abs() < _EXACT_IN_FLOAT)  # Which leaves out NaN and overflow as well.
+
+    @cached_property
+    def _sample(self) -> list[str]:
+        return [cell for cell in self.text.head(200).to_list() if cell]
 
     @cached_property
     def _readings(self) -> dict[str, pl.Series]:
@@ -79,16 +84,15 @@ class Numbers(Survey):
                 facts.update((mark, shape) for shape in self._shapes(reading.drop_nulls()))
                 facts[mark, "grouped"] += count(reading.str.len_chars() < self.rest.str.len_chars())
         if self.style.declared is None and not self.native:
-            facts[FOREIGN] += count(self.text.str.contains(_CODE)) + count(self.rest.str.contains(_CODE))
+            facts[FOREIGN] += sum(count(text.str.contains(_CODE)) for text in (self.text, self.rest) if len(text))
         return facts
 
     def _plain_shows_dot(self) -> bool:
         """One cell is proof enough. How many there are matters only against a comma, and that survey is thorough."""
-        for size in (200, len(self.text)):
-            text = self.text.head(size).filter(self.plain.head(size).is_not_null())
-            if (text.str.contains(DOT, literal=True) & ~text.str.contains(_TWO_WAYS)).any():
-                return True
-        return False
+        if any(_FRACTION.fullmatch(cell) and not re.fullmatch(_TWO_WAYS, cell) for cell in self._sample):
+            return True
+        text = self.text.filter(self.plain.is_not_null())
+        return (text.str.contains(DOT, literal=True) & ~text.str.contains(_TWO_WAYS)).any()
 
     def _plain_shapes(self) -> list[object]:
         return ["fraction"] if self.plain.dtype.is_float() else _integer_shapes(self.plain)

@@ -1,8 +1,10 @@
 """One column of text cells, read part by part."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 import polars as pl
@@ -16,7 +18,7 @@ from workbench.sources.cells.base import (
     Plan,
     Style,
     Survey,
-    missing_cells,
+    is_missing,
     nulls,
     only,
 )
@@ -32,6 +34,12 @@ _SURVEYS: dict[str, type[Survey]] = {
     "time": Times,
     "duration": Durations,
     "boolean": Booleans,
+}
+# Each call of Polars costs more than these, which tells in a table of hundreds of columns.
+_USUAL_LOOKS: dict[type[Survey], re.Pattern[str]] = {
+    Booleans: re.compile(r"\s*(true|false)\s*", re.IGNORECASE),
+    Numbers: re.compile(r"-?[0-9]+(\.[0-9]+)?"),
+    Moments: re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ].*)?"),
 }
 
 
@@ -101,21 +109,23 @@ class TextColumn:
         return Parsed(_first([values for values, _ in results]), plan, {(): _first(unparsed)} if unparsed else {})
 
     def _infer(self, text: pl.Series) -> None:
-        """Finds the one type that the column may still turn out to have."""
-        for size in (100, len(text)):
-            sample = text.drop_nulls().head(size)
-            sample = sample.filter(~missing_cells(sample.str.strip_chars(), self._style)[0]).head(100)
-            if len(sample):
-                kinds: list[type[Survey]] = [Booleans, Numbers, Moments, Times]
-                self._survey = next((kind for kind in kinds if not kind(sample, self._style).facts()[FOREIGN]), None)
-                self._is_text = self._survey is None
-                return
+        """The first cell that is not missing leaves one type that the column may turn out to have."""
+        cells = chain(text.head(100).to_list(), _distinct(text.slice(100)))
+        first = next((cell for cell in cells if cell is not None and not is_missing(cell.strip(), self._style)), None)
+        if first is None:
+            return
+        self._survey = next((kind for kind, looks in _USUAL_LOOKS.items() if looks.fullmatch(first)), None)
+        if self._survey is None and re.search("[0-9]|inf", first, re.IGNORECASE):
+            kinds: list[type[Survey]] = [Numbers, Moments, Times]
+            sample = pl.Series([first])
+            self._survey = next((kind for kind in kinds if not kind(sample, self._style).facts()[FOREIGN]), None)
+        self._is_text = self._survey is None
 
     def _surveys(self, cells: Cells, origin: Origin, part: int, *, thorough: bool) -> list[Survey]:
         assert self._survey is not None
         text, native = cells
-        if native is None or not native.any():
-            groups = [(text, False)]
+        if native is None or native.all() or not native.any():
+            groups = [(text, native is not None and native.any())]
         else:
             groups = [(only(text, native), True), (only(text, ~native), False)]
         surveys = [self._survey(each, self._style, thorough=thorough, native=typed) for each, typed in groups]
@@ -146,3 +156,7 @@ class TextColumn:
 
 def _first(columns: list[pl.Series]) -> pl.Series:
     return columns[0] if len(columns) == 1 else columns[0].zip_with(columns[0].is_not_null(), columns[1])
+
+
+def _distinct(text: pl.Series) -> Iterator[str]:
+    yield from text.drop_nulls().unique(maintain_order=True)

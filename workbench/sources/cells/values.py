@@ -16,9 +16,10 @@ from workbench.rules import Column
 from workbench.sources.batching import frame_of
 from workbench.sources.cells.base import Parsed, Plan, Style, nulls
 from workbench.sources.cells.text import Cells, Origin, TextColumn
-from workbench.types import EXACT_TYPES, ITEMS, TEMPORALS, ColumnPath, TypeName
+from workbench.types import EXACT_TYPES, ITEMS, TEMPORALS, ColumnPath
 
-_FAMILIES: list[tuple[Any, TypeName]] = [
+_FAMILIES: list[tuple[Any, str]] = [
+    (np.timedelta64, "other"),  # NumPy counts it among the integers.
     (bool | np.bool_, "boolean"),
     (int | float | Decimal | np.integer | np.floating, "number"),
     (str, "string"),
@@ -30,6 +31,7 @@ _FAMILIES: list[tuple[Any, TypeName]] = [
     (Mapping, "struct"),
     (list | tuple | np.ndarray, "list"),
 ]
+_FRACTIONAL = (float, np.floating, Decimal)
 _MIXED = "mixed"
 
 
@@ -41,12 +43,17 @@ def _family(kind: type) -> str | None:
 
 
 def _families(values: Sequence[Any]) -> list[str | None]:
-    found = list(map(_family, map(type, values)))
-    if "number" in found:
+    types = list(map(type, values))
+    found = list(map(_family, types))
+    if any(issubclass(kind, _FRACTIONAL) for kind in set(types)):
         return [
-            None if name == "number" and value != value else name for name, value in zip(found, values, strict=True)
+            None if name == "number" and _is_nan(value) else name for name, value in zip(found, values, strict=True)
         ]
     return found
+
+
+def _is_nan(number: Any) -> bool:
+    return number.is_nan() if type(number) is Decimal else bool(number != number)
 
 
 class ValueColumn:
@@ -124,7 +131,8 @@ class ValueColumn:
     ) -> tuple[pl.Series, dict[ColumnPath, pl.Series]]:
         if target not in self._scalars:
             self._scalars[target] = TextColumn(replace(self._style, declared=target))
-        text = pl.Series([None if value is None else _spelled(value) for value in values], dtype=pl.String)
+        spell = _spelled if target in TEMPORALS else str
+        text = pl.Series([None if value is None else spell(value) for value in values], dtype=pl.String)
         native = pl.Series([not isinstance(value, str) for value in values], dtype=pl.Boolean)
         parsed = self._scalars[target].read(Cells(text, native), origin, part)
         return parsed.values, dict(parsed.unparsed)
@@ -184,11 +192,13 @@ def _in_lists(items: pl.Series, lengths: pl.Series) -> pl.Series:
 
 
 def _spelled(value: Any) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, timedelta):
         nanoseconds = value.microseconds * 1_000 + getattr(value, "nanoseconds", 0)
         minutes, seconds = divmod(value.seconds, 60)
         return f"{value.days} days {minutes // 60}:{minutes % 60:02}:{seconds:02}.{nanoseconds:09}"
-    return value.isoformat() if isinstance(value, date | time) else str(value)
+    return str(value.isoformat())
 
 
 def _written(value: Any) -> str:
