@@ -187,9 +187,7 @@ def speed() -> None:
     checking = min(timed(lambda: contract.check(table)) for _ in range(3))
     best, rules = min(proposing), len(contract.entries) - table.width
     print(f"{table.height:,} rows of {table.width} columns, {rules} rules")
-    print(
-        f"propose {best:.2f} s (the first call {proposing[0]:.2f} s), check {checking:.2f} s: {best / checking:.1f} times"
-    )
+    print(f"propose {best:.2f} s (first call {proposing[0]:.2f} s), check {checking:.2f} s: {best / checking:.1f}×")
 
 
 if __name__ == "__main__":

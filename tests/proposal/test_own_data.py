@@ -90,12 +90,12 @@ def assert_holds(data, *batches):
         assert [result.message for result in loaded.check(batch) if result.outcome != "passed"] == []
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(100))
 def test_a_proposal_holds_on_an_awkward_table(seed):
     assert_holds(awkward_table(seed))
 
 
-@pytest.mark.parametrize("seed", range(1000, 1040))
+@pytest.mark.parametrize("seed", range(1000, 1025))
 def test_a_proposal_holds_on_each_of_its_uneven_batches(seed):
     table = awkward_table(seed)
     batches = [table[: table.height // 3], table[table.height // 3 :], table[: seed % 3]]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import polars as pl
@@ -15,7 +15,6 @@ from workbench.rules import ContractModel
 from workbench.rules.shapes import TimedRule
 from workbench.rules.values import in_zone
 from workbench.sources import Source, Watch
-from workbench.sources.frames import MemorySource
 
 
 @dataclass(frozen=True)
@@ -66,13 +65,11 @@ class Replay:
             return False
         if self.contract.on_violation == "refuse" or not any(result.violations for result in found.failures):
             return True
-        ids = [result.id for result in found.failures if result.violations]
-        good = [marked.good() for marked in check.marks(ids, self._watch)]
-        frame = pl.concat([batch.frame for batch in good])
-        if frame.height < self.contract.min_pass_rate * found.rows:
-            return True
-        rest = MemorySource(replace(good[0], frame=frame, offset=0, unparsed={}))
-        return not Check(self.contract, rest, check.context).run(self._watch).ok
+        good, _ = check.split([result.id for result in found.failures if result.violations], self._watch)
+        options = CheckOptions(now=check.context.now, updated_at=check.context.updated_at)
+        options["references"] = check.context.references
+        rest = prepare(self.contract, good, options, self._watch, memos=check.context.memos).run(self._watch)
+        return not rest.ok or rest.rows < self.contract.min_pass_rate * found.rows
 
     def _timed(self, parts: Sequence[Part], options: CheckOptions) -> Iterator[Step]:
         """A batch is judged when its period ends, or else when the next one begins; the last, at its newest value."""
@@ -101,7 +98,9 @@ class Replay:
         name = time_column(self.contract, source.schema)
         if name is None:
             return None
-        values = [batch.frame.get_column(name).alias("") for batch in source.batches([name], self._watch)]
+        values = [
+            batch.frame.get_column(name).alias("") for batch in source.local(self._watch).batches([name], self._watch)
+        ]
         times = wall_times(pl.concat(values), self.contract) if values else pl.Series(dtype=pl.Datetime("us"))
         times = times.filter(times.dt.year().is_between(1900, 9000))
         if times.is_empty():

@@ -99,9 +99,14 @@ def _labelled(batches: Mapping[Any, Any] | Sequence[Any]) -> list[tuple[str, Any
 
 
 def _split_table(source: Source, by: str | Sequence[str], contract: ContractModel, watch: Watch) -> list[Part]:
+    if source.distributed:
+        raise DataError(
+            "Splitting a Spark frame would bring all its rows to the driver. Pass a dict of filtered frames, "
+            "one a batch, or frame.toArrow() if it is small."
+        )
     names, period = _understood(by, source.schema, contract)
     table = _whole(source, watch)
-    keys = [normalised(table.frame.get_column(name).alias(f"k{index}")) for index, name in enumerate(names)]
+    keys = [normalised(table.frame.get_column(name).alias("")).alias(f"k{index}") for index, name in enumerate(names)]
     if period is None and len(names) == 1 and keys[0].dtype == pl.Date:
         period = "day"
     if period is not None:

@@ -45,6 +45,7 @@ class _Aspect:
 
 def explain(check: Check, result: Result, watch: Watch) -> Explanation:
     """What the rows that violate a rule have in common, against the other rows that the rule looked at."""
+    check = check.for_comparing(result.id, watch) if result.violations else check
     task = check.row_tasks([result.id], watch).get(result.id) if result.violations else None
     if task is None:
         return Explanation(result.id, note="No row violates this rule, so there is nothing to compare.")
@@ -72,7 +73,8 @@ def explain(check: Check, result: Result, watch: Watch) -> Explanation:
     for frame in frames:
         totals += [_counts(frame[aspect.name], ends, frame[_FAILING]) for aspect, ends in conditions]
     findings = (_finding(*condition, counts) for condition, counts in zip(conditions, totals.tolist(), strict=True))
-    return Explanation(result.id, tuple(findings))
+    note = "These counts are of a random sample of the rows." if check.source.sample_of else ""
+    return Explanation(result.id, tuple(findings), note)
 
 
 def _aspects(check: Check, task: RowTask) -> list[_Aspect]:
@@ -91,7 +93,7 @@ def _aspects(check: Check, task: RowTask) -> list[_Aspect]:
         for index, (path, kind) in enumerate(columns)
         if own != [path] and not (kind == "struct" and any(each[: len(path)] == path for each in own))
     ]
-    return [*aspects, _Aspect("row", (), "integer")]
+    return aspects if check.source.sample_of and aspects else [*aspects, _Aspect("row", (), "integer")]
 
 
 def _compared(check: Check, task: RowTask, aspects: Sequence[_Aspect], watch: Watch) -> Iterator[pl.DataFrame]:

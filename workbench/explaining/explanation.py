@@ -47,7 +47,7 @@ class Explanation:
         return bool(self.findings)
 
     def __str__(self) -> str:
-        return " ".join(finding.sentence for finding in self.findings)
+        return " ".join(self._lines()) if self else ""
 
     def __repr__(self) -> str:
         return "\n".join(self._lines())
@@ -57,4 +57,4 @@ class Explanation:
         return f'<div class="tex2jax_ignore mathjax_ignore">{paragraphs}</div>'
 
     def _lines(self) -> list[str]:
-        return [finding.sentence for finding in self.findings] or [self.note]
+        return [finding.sentence for finding in self.findings] + ([self.note] if self.note else [])

@@ -16,7 +16,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 Counts: TypeAlias = NDArray[np.int64]
 
 MISSING = 0
-_SIGNIFICANCE = 0.02
+_SIGNIFICANCE = 0.03
 _LEAST_GAP = 0.1
 _LEAST_ODDS_RATIO = 3
 _COARSE_CUTS = 40
@@ -89,18 +89,17 @@ def _standing_out(features: Sequence[Feature], failing: Mask, among: Mask) -> li
         counts = np.bincount(feature.codes[bad], minlength=size), np.bincount(feature.codes[good], minlength=size)
         candidates = [Condition(index, *each) for each in _candidates(feature, *counts)]
         found += sorted(candidates, key=lambda each: -each.surprise)[:1]
-    needed = math.log(2 * len(features) / _SIGNIFICANCE)  # Values and ranges are two searches of each feature.
+    needed = math.log(3 * len(features) / _SIGNIFICANCE)  # Gaps, values and ranges: three searches of each feature.
     return sorted((each for each in found if each.surprise > needed), key=lambda each: -round(each.surprise, 6))
 
 
 def _candidates(feature: Feature, bad: Counts, good: Counts) -> Iterator[tuple[int, int, float]]:
     failing, others = int(bad.sum()), int(good.sum())
     occurring = int(np.count_nonzero(bad + good))
-    codes = np.flatnonzero(bad if feature.by_value else bad[:1])
-    if len(codes) and (gains := _gain(bad[codes], good[codes], failing, others)).max() > 0:
-        code = int(codes[gains.argmax()])
-        tried = occurring if feature.by_value else 1
-        yield code, code, _surprise(int(bad[code]), int(good[code]), failing, others) - math.log(tried)
+    for codes, tried in ((np.flatnonzero(bad[:1]), 1), (np.flatnonzero(bad[1:] * feature.by_value) + 1, occurring)):
+        if len(codes) and (gains := _gain(bad[codes], good[codes], failing, others)).max() > 0:
+            code = int(codes[gains.argmax()])
+            yield code, code, _surprise(int(bad[code]), int(good[code]), failing, others) - math.log(tried)
     if feature.by_range and (ends := _best_interval(bad, good)):
         inside = slice(ends[0], ends[1] + 1)
         hits, misses = int(bad[inside].sum()), int(good[inside].sum())

@@ -13,7 +13,9 @@ from workbench.proposal.privacy import EMAIL
 from workbench.proposal.profile import ENOUGH, Idea, Profile, observed
 from workbench.proposal.relations import relation_ideas
 from workbench.proposal.sampling import Sample
-from workbench.rules.kinds import RejectedValues, RowCount, Unique
+from workbench.rules.kinds.rejected_values import RejectedValues
+from workbench.rules.kinds.row_count import RowCount
+from workbench.rules.kinds.unique import Unique
 from workbench.rules.values import as_texts
 from workbench.sources import Watch
 from workbench.types import NUMBERS
@@ -24,7 +26,7 @@ _VOLUME = 3.0
 
 
 def ideas_for(profiles: Sequence[Profile], sample: Sample, references: Sequence[Idea], watch: Watch) -> list[Idea]:
-    readable = [each for each in profiles if each.path not in sample.doubtful]
+    readable = [each for each in profiles if each.path not in sample.doubts]
     gappy = any(0 < each.cells.null_count() < len(each.cells) for each in profiles)
     untidy = gappy or any(each.is_measure and each.is_tame and each.has_strays for each in readable)
     referring = {idea.path for idea in references}

@@ -17,7 +17,7 @@ from workbench.proposal.choosing import ideas_for
 from workbench.proposal.privacy import personal
 from workbench.proposal.profile import Idea, Profile, profiles_of
 from workbench.proposal.references import reference_ideas
-from workbench.proposal.sampling import Sample, sample_of
+from workbench.proposal.sampling import Doubt, Sample, sample_of
 from workbench.proposal.suspects import suspects_in
 from workbench.proposal.timeline import timeline_of
 from workbench.proposal.verifying import verified
@@ -75,25 +75,21 @@ def propose(
     start = start.replace(columns=list(_declared(start.columns, (), sample.types, sample, described)))
     ideas = [idea for idea in ideas if idea.path in (*start.columns_by_path, ()) and not _has_its_like(start, idea)]
     options = CheckOptions(references=others, storage_options=storage_options)
-    return _with_ideas(
-        start, verified(ideas, partial(_with_ideas, start), _reopenable(batches, sources), options, watch)
-    )
+    new_columns = start.columns_by_path.keys() - (base.columns_by_path if base else ())
+    return verified(ideas, partial(_with_ideas, start), new_columns, _reopenable(batches, sources), options, watch)
 
 
 def _reopenable(batches: Sequence[Any], sources: Sequence[Source]) -> list[Any]:
-    """A file is read anew under the contract's guidance; a stream can only be read from its source."""
-    return [
-        each if isinstance(each, str | os.PathLike) else source for each, source in zip(batches, sources, strict=True)
-    ]
+    """Files and pandas frames are read anew, as a contract guides their reading; a stream cannot be."""
+    guided = (isinstance(each, str | os.PathLike) or hasattr(each, "iloc") for each in batches)
+    return [each if anew else source for each, source, anew in zip(batches, sources, guided, strict=True)]
 
 
 def _described(profile: Profile, base: Contract | None) -> _Described:
     holds = personal(profile)
     if holds or (base is not None and base.is_masked(profile.path)):
         return _Described(replace(profile, masked=True), holds and f"Looks like {holds}.", bool(holds))
-    if remark := profile.sample.doubtful.get(profile.path):
-        return _Described(profile, remark)
-    if suspects := suspects_in(profile):
+    if profile.path not in profile.sample.doubts and (suspects := suspects_in(profile)):
         return _Described(profile.without(suspects.values), suspects.remark)
     return _Described(profile)
 
@@ -129,13 +125,7 @@ def _declared(
     known: dict[Any, Column] = {ITEMS if column.name is None else column.name: column for column in columns}
     for step in dict.fromkeys([*known, *types]):
         path, dtype = (*parent, step), types.get(step)
-        if step in known:
-            column = known[step]
-        else:
-            kind = None if dtype is None or path in sample.doubtful else declared_for(dtype)
-            remark = "The batches disagree on its type, so none is declared." if dtype is None else None
-            optional = not parent and step in sample.optional
-            column = Column(name=None if step is ITEMS else step, type=kind, optional=optional, description=remark)
+        column = known.get(step) or _new_column(path, dtype, sample, described.get(path))
         if found := described.get(path):
             tags = [*column.tags, "pii"] if found.is_personal and not has_masking_tag(column.tags) else column.tags
             column = column.replace(description=column.description or found.remark, tags=tags)
@@ -145,6 +135,19 @@ def _declared(
             items = [column.items] if column.items else []
             column = column.replace(items=next(_declared(items, path, {ITEMS: dtype.inner}, sample, described)))
         yield column
+
+
+def _new_column(path: ColumnPath, dtype: pl.DataType | None, sample: Sample, found: _Described | None) -> Column:
+    doubt = sample.doubts.get(path)
+    cells = found.profile.cells if found else pl.Series()
+    if dtype == pl.Float64 and 0 < len(cells) == cells.null_count():  # What pandas makes of any empty column.
+        doubt = doubt or Doubt("It has no value to tell its type by.")
+    return Column(
+        name=None if path[-1] is ITEMS else str(path[-1]),
+        type=doubt.type if doubt else dtype and declared_for(dtype),
+        optional=len(path) == 1 and path[0] in sample.optional,
+        description=doubt and doubt.remark,
+    )
 
 
 def _has_its_like(contract: Contract, idea: Idea) -> bool:

@@ -12,7 +12,7 @@ from workbench.proposal.margins import STRAY, allowance
 from workbench.proposal.names import is_identifier
 from workbench.proposal.profile import ENOUGH, Idea, Profile, observed
 from workbench.proposal.sampling import Sample
-from workbench.rules.kinds import Unique
+from workbench.rules.kinds.unique import Unique
 from workbench.types import ITEMS, SCALARS
 from workbench.words import percent
 

@@ -9,7 +9,9 @@ import polars as pl
 from workbench.proposal.margins import STRAY, stray
 from workbench.proposal.numbers import suspect_tolerance
 from workbench.proposal.profile import Idea, Profile, Rank, observed
-from workbench.rules.kinds import AcceptedValues, Distribution, RequiredValues
+from workbench.rules.kinds.accepted_values import AcceptedValues
+from workbench.rules.kinds.distribution import Distribution
+from workbench.rules.kinds.required_values import RequiredValues
 from workbench.rules.values import as_texts
 from workbench.words import percent
 
@@ -107,7 +109,7 @@ def _required(profile: Profile) -> pl.DataFrame:
 
 
 def _codes(profile: Profile) -> np.ndarray:
-    return profile.values.rank("dense").to_numpy() - 1
+    return profile.values.rank("dense").to_numpy()
 
 
 def _turns_over(profile: Profile) -> bool:

@@ -10,7 +10,9 @@ import numpy as np
 
 from workbench.proposal.margins import STRAY, Z, about, allowance, outward, stray
 from workbench.proposal.profile import ENOUGH, Idea, Profile, Rank, observed
-from workbench.rules.kinds import Distribution, Range, RejectedValues
+from workbench.rules.kinds.distribution import Distribution
+from workbench.rules.kinds.range import Range
+from workbench.rules.kinds.rejected_values import RejectedValues
 from workbench.words import percent
 
 _SCALE = 1.9

@@ -8,7 +8,7 @@ import polars as pl
 
 from workbench.proposal.margins import STRAY, allowance, stray
 from workbench.proposal.profile import ENOUGH, Idea, Profile, observed
-from workbench.rules.kinds import Pattern
+from workbench.rules.kinds.pattern import Pattern
 from workbench.words import percent
 
 _RUNS = re.compile(r"[0-9]+|[A-Z]+|[a-z]+|.", re.DOTALL)
@@ -83,8 +83,8 @@ def _layout(texts: list[str], profile: Profile) -> str | None:
     """Where nearly all values are the same runs of letters, digits and marks: `ORD-[0-9]{5}`."""
     layouts: dict[tuple[str, ...], list[list[str]]] = {}
     for text in texts:
-        runs = _RUNS.findall(text[:100])
-        layouts.setdefault(tuple(map(_class_of, runs)), []).append(runs)
+        pieces = _RUNS.findall(text[:100])
+        layouts.setdefault(tuple(map(_class_of, pieces)), []).append(pieces)
     classes, alike = max(layouts.items(), key=lambda each: len(each[1]))
     is_code = "0-9" in classes or classes == ("A-Z",)
     if len(alike) < (1 - _FEW_EXCEPTIONS) * len(texts) or len(classes) > _MOST_RUNS or not is_code:

@@ -9,7 +9,8 @@ import numpy as np
 from workbench.proposal.margins import allowance, outward, stray
 from workbench.proposal.names import is_identifier
 from workbench.proposal.profile import ENOUGH, Idea, Profile, Rank, between_stretches, observed
-from workbench.rules.kinds import Length, NotNull
+from workbench.rules.kinds.length import Length
+from workbench.rules.kinds.not_null import NotNull
 from workbench.types import ITEMS
 from workbench.words import percent
 

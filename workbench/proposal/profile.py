@@ -87,7 +87,7 @@ class Profile:
     @cached_property
     def rows(self) -> NDArray[np.int64]:
         """For each of `values`, its row in the sample."""
-        return self.cell_rows[self.sound.to_numpy()]
+        return np.compress(self.sound.to_numpy(), self.cell_rows)
 
     @property
     def count(self) -> int:

@@ -8,7 +8,7 @@ from workbench.engine.cells import normalised
 from workbench.proposal.margins import allowance
 from workbench.proposal.names import words_in
 from workbench.proposal.profile import Idea, Profile, observed
-from workbench.rules.kinds import Reference
+from workbench.rules.kinds.reference import Reference
 from workbench.sources import Source, Watch
 from workbench.types import family
 from workbench.words import percent
@@ -20,7 +20,7 @@ def reference_ideas(profiles: Sequence[Profile], datasets: Mapping[str, Source],
     ours = [each for each in profiles if each.family in _KEY_FAMILIES and each.count]
     for dataset, source in datasets.items():
         names = [name for name, dtype in source.schema.items() if family(dtype) in _KEY_FAMILIES]
-        frames = [batch.frame for batch in source.batches(names, watch)]
+        frames = [batch.frame for batch in source.local(watch).batches(names, watch)]
         if not frames or not names:
             continue
         theirs = {name: normalised(pl.concat([frame.get_column(name).alias("") for frame in frames])) for name in names}

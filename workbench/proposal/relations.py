@@ -15,7 +15,7 @@ from workbench.errors import Unevaluable
 from workbench.proposal.margins import STRAY, allowance, outward
 from workbench.proposal.profile import ENOUGH, Floats, Idea, Profile, Rank, observed
 from workbench.rules import Rule
-from workbench.rules.kinds import Expression
+from workbench.rules.kinds.expression import Expression
 from workbench.rules.sql import Condition
 from workbench.rules.values import ticks_per_unit
 from workbench.types import ITEMS

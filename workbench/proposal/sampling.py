@@ -10,12 +10,21 @@ from numpy.typing import NDArray
 from workbench.engine.cells import normalised, plain_type
 from workbench.sources import Source, Watch
 from workbench.sources.batching import frame_of
-from workbench.types import NUMBERS, ColumnPath, family
+from workbench.types import NUMBERS, ColumnPath, TypeName, family
 from workbench.words import plural
 
 MOST_ROWS = 100_000
 _MOST_CELLS = 4_000_000
 _FEWEST_ROWS = 2_000
+SEVERAL_TYPES = "Its cells are of several types, so none is declared."
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Why a column's values cannot be taken as read, and the type that can be declared all the same."""
+
+    remark: str
+    type: TypeName | None = None
 
 
 @dataclass(frozen=True)
@@ -30,8 +39,7 @@ class Sample:
     """Every column; None where the batches disagree."""
     optional: frozenset[str]
     """The columns that some batch lacks."""
-    doubtful: Mapping[ColumnPath, str]
-    """The columns whose values cannot be taken as read, with the reason."""
+    doubts: Mapping[ColumnPath, Doubt]
 
     @property
     def is_whole(self) -> bool:
@@ -51,16 +59,19 @@ def sample_of(sources: Sequence[Source], watch: Watch) -> Sample:
     names = list(dict.fromkeys(name for source in sources for name in source.schema))
     types = {name: _common([s.schema[name] for s in sources if name in s.schema]) for name in names}
     most = max(min(MOST_ROWS, _MOST_CELLS // max(len(names), 1)) // len(sources), _FEWEST_ROWS)
-    doubtful: dict[ColumnPath, str] = {}
-    frames, sizes = zip(*(_drawn(source, most, doubtful, watch) for source in sources), strict=True)
+    disputed = Doubt("The batches disagree on its type, so none is declared.")
+    doubts: dict[ColumnPath, Doubt] = {(name,): disputed for name in names if types[name] is None}
+    frames, sizes = zip(*(_drawn(source.local(watch), most, doubts, watch) for source in sources), strict=True)
+    for path, why in (each for source in sources for each in source.undecided.items()):
+        doubts[path] = Doubt(f"Declared as text, because {why.rstrip('.')}. Then propose again.", "string")
     heights = [frame.height for frame in frames]
     columns = (_stacked(name, dtype, frames) for name, dtype in types.items() if dtype not in (None, pl.Object))
     optional = frozenset(name for name in names if any(name not in source.schema for source in sources))
     batch = np.repeat(np.arange(len(frames)), heights)
-    return Sample(frame_of(columns, sum(heights)), batch, sizes, types, optional, doubtful)
+    return Sample(frame_of(columns, sum(heights)), batch, sizes, types, optional, doubts)
 
 
-def _drawn(source: Source, most: int, doubtful: dict[ColumnPath, str], watch: Watch) -> tuple[pl.DataFrame, int]:
+def _drawn(source: Source, most: int, doubts: dict[ColumnPath, Doubt], watch: Watch) -> tuple[pl.DataFrame, int]:
     """The rows with the least random numbers. Those depend on a row's position alone, not on how it was read."""
     random, rows = np.random.default_rng(0), 0
     kept, draws = pl.DataFrame(schema=source.schema), np.empty(0)
@@ -71,9 +82,8 @@ def _drawn(source: Source, most: int, doubtful: dict[ColumnPath, str], watch: Wa
         if len(draws) > most:
             chosen = np.flatnonzero(draws < np.partition(draws, most)[most])
             kept, draws = frame_of((column.gather(chosen) for column in kept), len(chosen)), draws[chosen]
-        doubtful |= dict.fromkeys(batch.unparsed, "Its cells are of several types, so none is declared.")
-    doubtful |= {path: f"No type is declared: {why.rstrip('.')}." for path, why in source.undecided.items()}
-    return kept, rows
+        doubts |= dict.fromkeys(batch.unparsed, Doubt(SEVERAL_TYPES))
+    return kept, source.sample_of or rows
 
 
 def _common(dtypes: Sequence[pl.DataType]) -> pl.DataType | None:

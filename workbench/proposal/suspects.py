@@ -46,7 +46,7 @@ def suspects_in(profile: Profile) -> Suspects | None:
 def _among_numbers(profile: Profile) -> list[tuple[pl.Series, str]]:
     """Peels values off both ends, for as long as they stand far apart from all the rest."""
     distinct, counts = np.unique(profile.numbers, return_counts=True)
-    found = []
+    found: list[tuple[pl.Series, str]] = []
     while len(distinct):
         odd = [(end, why) for end in (0, -1) if (why := _apart(distinct, counts, end, profile))]
         if not odd or (len(found) >= 4 and np.isfinite(distinct).all()):

@@ -1,0 +1,263 @@
+"""What a proposal says of a table, and what it leaves unsaid."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import workbench as wb
+
+ROWS = 2_000
+EVERY_THIRD = pl.int_range(pl.len()) % 3 == 0
+
+
+def night(number=0, rows=ROWS):
+    """One night's orders. Ids and dates move on; all else is drawn alike."""
+    random = np.random.default_rng(number)
+    ids = pl.int_range(number * rows, (number + 1) * rows, eager=True) + 1
+    day = date(2026, 1, 5) + timedelta(days=7 * number)
+    ordered = pl.Series([day + timedelta(days=int(n)) for n in random.integers(0, 7, rows)])
+    weight = random.lognormal(2, 0.7, rows)
+    return pl.DataFrame(
+        {
+            "id": ids,
+            "number": "ORD-" + ids.cast(pl.String).str.zfill(6),
+            "load": [f"run-{number}"] * rows,
+            "week": [number + 1] * rows,
+            "channel": random.choice(["Retail", "Wholesale", "Catering"], rows, p=[0.5, 0.3, 0.2]),
+            "weight": weight.round(2),
+            "freight": (weight * random.uniform(3, 4, rows)).round(2),
+            "discount": pl.Series(np.where(random.random(rows) < 0.2, np.nan, random.random(rows))).fill_nan(None),
+            "ordered": ordered,
+            "shipped": (ordered.cast(pl.Int32) + pl.Series(random.integers(0, 5, rows))).cast(pl.Date),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def contract():
+    return wb.propose(night(), name="orders")
+
+
+def broken(contract, data, **options):
+    return {result.id for result in contract.check(data, **options) if result.broken}
+
+
+def rule(contract, rule_id):
+    return contract.entries[rule_id].rule
+
+
+def test_only_structure_is_an_error_and_each_other_rule_gives_its_evidence(contract):
+    errors = {entry.id for entry in contract.entries.values() if entry.rule.severity == "error"}
+    assert errors == {f"{name}.column" for name in night().columns} | {"row_count"}
+    assert [column.type for column in contract.columns[3:6]] == ["integer", "string", "number"]
+    assert all(entry.rule.description for entry in contract.entries.values() if entry.index is not None)
+    assert rule(contract, "id.not_null").description == "none missing in 2,000 rows"
+
+
+def test_later_nights_break_nothing_though_ids_dates_and_constants_move_on(contract):
+    assert [broken(contract, night(number)) for number in (1, 2, 30, 400)] == [set()] * 4
+
+
+def test_there_are_about_three_rules_a_column_even_when_all_are_measures():
+    table = pl.DataFrame(np.random.default_rng(0).lognormal(size=(500, 12)))
+    assert 2.5 <= (len(wb.propose(table).entries) - 12) / 12 <= 3.5
+
+
+@pytest.mark.parametrize(
+    ("change", "rule_id"),
+    [
+        (pl.col("weight") * 2.2, "weight.distribution"),
+        (pl.col("weight") / 2.2, "weight.distribution"),
+        (-pl.col("weight"), "weight.range"),
+        (pl.col("freight").shuffle(seed=1), "expression.2"),
+        (pl.when(EVERY_THIRD).then(pl.col("discount")), "discount.not_null"),
+        (pl.col("number").str.to_lowercase(), "number.pattern"),
+        (pl.when(pl.int_range(pl.len()) != 5).then("channel").otherwise(pl.lit("Online")), "channel.accepted_values"),
+        (pl.col("channel").replace("Catering", "Retail"), "channel.required_values"),
+        (pl.col("id").clip(upper_bound=2 * ROWS - 1), "id.unique"),
+        (pl.col("shipped") - timedelta(days=1), "expression"),
+    ],
+)
+def test_a_fault_breaks_the_rule_that_is_about_it(contract, change, rule_id):
+    assert rule_id in broken(contract, night(1).with_columns(change))
+
+
+def test_patterns_and_relations_read_as_a_person_would_write_them(contract):
+    assert rule(contract, "number.pattern").regex == "ORD-[0-9]{6}"
+    assert rule(contract, "expression").sql == "shipped >= ordered"
+
+
+def test_a_short_or_an_empty_night_is_noticed_and_only_the_empty_one_refused(contract):
+    assert broken(contract, night(1).head(400)) == {"row_count.2"}
+    assert contract.check(night(1).head(400)).ok
+    assert not contract.check(night(1).clear()).ok
+
+
+def test_a_list_with_values_seen_once_is_left_open():
+    cities = ["Rome"] * 60 + ["Milan"] * 30 + ["Turin", "Bari", "Pisa"]
+    contract = wb.propose(pl.DataFrame({"city": cities}))
+    assert broken(contract, pl.DataFrame({"city": [*cities, "Lucca", "Siena", "Parma"]})) == set()
+    assert "city.pattern" in broken(contract, pl.DataFrame({"city": [*cities, "?", "?", "Rome "]}))
+
+
+def test_a_level_that_moves_with_time_gets_room_for_the_seasons():
+    def month(number, level):
+        random = np.random.default_rng(number)
+        days = np.repeat(np.arange(28), 24)
+        weather = level + random.normal(0, 2.5, 28).cumsum()[days] + random.normal(0, 1, len(days))
+        return pl.DataFrame({"on": pl.Series(20_454 + 30 * number + days).cast(pl.Date), "temp": weather})
+
+    contract = wb.propose(month(0, 12))
+    assert broken(contract, month(6, 60)) == set()
+    assert "temp.range" in broken(contract, month(6, 6_000))
+
+
+def test_several_batches_give_tighter_bounds_than_one(contract):
+    founded = wb.propose([night(number) for number in range(8)], name="orders")
+    for rule_id in ("weight.distribution", "row_count.2"):
+        one, several = rule(contract, rule_id), rule(founded, rule_id)
+        assert float(one.min) < float(several.min) < float(several.max) < float(one.max)
+    assert broken(founded, night(9)) == set()
+
+
+def test_batches_that_differ_give_an_optional_column_and_a_wider_type():
+    first = pl.DataFrame({"a": [1, 2], "b": [1, 2], "c": [1, 2]})
+    second = pl.DataFrame({"a": [1.5], "b": ["x"]})
+    a, b, c = wb.propose([first, second]).columns
+    assert (a.type, b.type, c.type, c.optional) == ("number", None, "integer", True)
+
+
+def test_a_composite_key_is_found_and_chance_is_not_taken_for_one():
+    random = np.random.default_rng(0)
+    lines = [(order, line) for order in range(300) for line in range(1, random.integers(2, 6))]
+    table = pl.DataFrame(lines, schema=["order_id", "line"], orient="row")
+    assert rule(wb.propose(table), "unique").columns == ("order_id", "line")
+    chance = pl.DataFrame({"name": [f"Name {n % 58}" for n in range(60)], "side": ["L"] * 30 + ["R"] * 30})
+    assert rule(wb.propose(chance), "unique").columns == ()
+
+
+def test_without_a_key_a_second_load_is_seen_in_the_repeated_rows():
+    table = night().select("channel", "weight", "freight")
+    assert "unique" in broken(wb.propose(table), pl.concat([table, table.head(100)]))
+
+
+def test_references_are_proposed_to_supplied_datasets_and_not_by_chance():
+    references = {"customers": wb.sample("customers"), "airlines": wb.sample("airlines")}
+    contract = wb.propose(wb.sample("orders"), references=references)
+    found = [(e.column, e.rule.dataset, e.rule.key) for e in contract.entries.values() if e.rule.kind == "reference"]
+    assert found == [("customer_id", "customers", ("id",))]
+    assert broken(contract, wb.sample("orders"), references=references) == set()
+
+
+def test_a_reference_can_have_several_columns():
+    prices = pl.DataFrame({"shop": ["A", "A", "B"], "item": ["x", "y", "x"], "price": [1.0, 2.0, 3.0]})
+    sales = prices.select("shop", "item")[[0, 1, 2] * 10]
+    assert rule(wb.propose(sales, references={"prices": prices}), "reference").key == ("shop", "item")
+
+
+def test_a_base_keeps_its_rules_and_their_ids_and_is_only_added_to():
+    base = wb.loads(
+        "name: mine\nversion: 4\nowner: me\ncolumns:\n"
+        "  - {name: weight, type: number, description: In kg, rules: [{kind: range, min: 5}]}\n"
+        "  - {name: gone, optional: true}\n"
+        "table: [{kind: row_count, min: 10}, {kind: expression, sql: ordered <= shipped}]"
+    )
+    extended = wb.propose(night(), base=base)
+    assert (extended.name, extended.version, extended.owner) == ("mine", 4, "me")
+    assert all(extended.entries[rule_id] == entry for rule_id, entry in base.entries.items())
+    assert {"weight.not_null", "channel.accepted_values"} <= extended.entries.keys()
+    assert not {"weight.range.2", "row_count.2", "expression.3"} & extended.entries.keys()
+    assert wb.propose(night(), base=extended) == extended
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ["ann@example.com", "bob@example.org"],
+        ["+39 02 5550 1234", "(212) 555-0187"],
+        ["4111 1111 1111 1111", "5500-0000-0000-0004"],
+        [4111111111111111, 5500000000000004],
+        ["Retail", "Wholesale", "write to ann@example.com"],
+    ],
+)
+def test_personal_values_are_tagged_and_none_is_copied(values):
+    contract = wb.propose(pl.DataFrame({"x": values * 100}))
+    assert contract.columns[0].tags == ("pii",)
+    assert not any(str(value)[:4] in contract.to_yaml() for value in values)
+
+
+@pytest.mark.parametrize("value", ["2026-01-05", "192.168.100.200", "12345-6789", "1234567890123", "12.5"])
+def test_other_digits_are_not_taken_for_personal(value):
+    assert wb.propose(pl.DataFrame({"x": [value] * 30})).columns[0].tags == ()
+
+
+def test_no_value_or_bound_of_a_column_that_the_base_masks_is_proposed():
+    base = wb.loads("name: t\ntags: [confidential]")
+    kinds = {entry.rule.kind for entry in wb.propose(night().drop("shipped"), base=base).entries.values()}
+    assert kinds == {"column", "not_null", "unique", "row_count"}
+
+
+def test_what_looks_wrong_is_pointed_out_and_not_blessed():
+    table = night()
+    table[[3, 40, 77], "weight"] = -999
+    table[[5, 6], "channel"] = "retail"
+    contract = wb.propose(table)
+    columns = {column.name: column for column in contract.columns}
+    assert columns["weight"].description == "Looks wrong: -999.0 ×3 (a placeholder?)."
+    assert columns["channel"].description == "Looks wrong: retail ×2 (beside Retail)."
+    report = contract.check(table)
+    assert report.status == "passed"
+    counted = ("weight.range", "weight.rejected_values", "channel.accepted_values")
+    assert [report[rule_id].violations for rule_id in counted] == [3, 3, 2]
+    assert all(column.description is None for column in wb.propose(night()).columns)
+
+
+def test_nested_values_get_types_and_rules():
+    table = night().select(address=pl.struct("channel"), lines=pl.concat_list(pl.struct(kg="weight")))
+    contract = wb.propose(table)
+    assert {"address.channel.accepted_values", "lines.length", "lines[].kg.range"} <= contract.entries.keys()
+    assert contract.columns[1].items.fields[0].type == "number"
+
+
+def test_a_file_gives_its_name_and_its_missing_marker_and_the_marker_is_no_label(tmp_path):
+    path = tmp_path / "stock.csv"
+    path.write_text("kind;count\n" + "Bolt;1\nNut;NA\nNA;3\n" * 40)
+    contract = wb.propose(path, read={"separator": ";"})
+    assert (contract.name, contract.read.missing, contract.read.separator) == ("stock", ("NA",), ";")
+    assert rule(contract, "kind.accepted_values").values == ("Bolt", "Nut")
+    assert wb.loads(contract.to_yaml()).check(path).status == "passed"
+
+
+def test_dates_that_can_be_read_two_ways_stay_text_and_the_option_is_named(tmp_path):
+    path = tmp_path / "days.csv"
+    path.write_text("on,n\n" + "01/02/2026,1\n03/04/2026,2\n" * 30)
+    contract = wb.propose(path)
+    assert contract.columns[0].type == "string"
+    assert "date_format" in contract.columns[0].description
+    assert contract.check(path).status == "passed"
+    assert wb.propose(path, read={"date_format": "%d/%m/%Y"}).columns[0].type == "date"
+
+
+def test_pandas_columns_that_are_mixed_or_empty_get_no_type():
+    frame = pd.DataFrame({"mixed": [1, "a", 2.5] * 10, "empty": [np.nan] * 30, "n": range(30)})
+    contract = wb.propose(frame)
+    assert [column.type for column in contract.columns] == [None, None, "integer"]
+    assert contract.check(frame).status == "passed"
+
+
+def test_every_kind_of_input_gives_the_same_proposal(contract, tmp_path):
+    night().write_parquet(tmp_path / "n.parquet")
+    for data in (night().lazy(), night().to_arrow().to_reader(), tmp_path / "n.parquet", [night()]):
+        assert wb.propose(data, name="orders") == contract
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [({"data": []}, "list of batches is empty"), ({"data": 3}, "int"), ({"data": night(), "base": "x"}, "base=")],
+)
+def test_bad_input_gets_a_clear_error(arguments, words):
+    with pytest.raises(wb.WorkbenchError, match=words):
+        wb.propose(**arguments)
