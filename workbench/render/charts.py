@@ -8,7 +8,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from datetime import UTC
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import altair as alt
 from markupsafe import Markup
@@ -27,13 +27,26 @@ MIME_TYPE = "application/vnd.vegalite.v5+json"
 
 MOST_CHECKS = 30
 MOST_RULES = 15
-_WIDTH, _LABEL_WIDTH, _PLOT_HEIGHT, _FEWEST_SLOTS = 600, 170, 100, 12
+_PLOT_HEIGHT = 100
 _INK, _GRID, _BLUE = "#7d848c", "#8884", "#6b9bd1"
 _COLOURS = {"good": "#2da44e", "warn": "#c48400", "bad": "#e5343f", "none": _INK}
 _CHECK_TIPS = ("Checked", "Trigger", "Version")
 
 
-def heat_map(checks: Checks, *, most: int = MOST_CHECKS, most_rules: int = MOST_RULES) -> alt.LayerChart:
+class Size(NamedTuple):
+    """The widths of the plot and of its labels, and the number of checks that fill it."""
+
+    plot: int
+    labels: int
+    slots: int
+
+
+WIDE, NARROW = Size(600, 170, 12), Size(182, 140, 7)
+
+
+def heat_map(
+    checks: Checks, *, most: int = MOST_CHECKS, most_rules: int = MOST_RULES, size: Size = WIDE
+) -> alt.LayerChart:
     """A line for each rule and a cell for each check. Rules that broke come first, the latest at the top."""
     checks = checks[-most:]
     ranked = _by_trouble(checks)
@@ -45,10 +58,10 @@ def heat_map(checks: Checks, *, most: int = MOST_CHECKS, most_rules: int = MOST_
         if rule_id in findings.by_id
     ]
     names = alt.Axis(labelExpr=_lookup([printable(cut(each, 60)) for each in ids]), labelFontSize=12, grid=False)
-    base = _base(cells, checks).encode(alt.Y("line:O", axis=names, title=None), tooltip=_tips("Outcome", "Found"))
+    base = _base(cells, checks, size).encode(alt.Y("line:O", axis=names, title=None), tooltip=_tips("Outcome", "Found"))
     strong = "datum.tone == 'bad' || datum.tone == 'warn'"
-    size = {"width": _slot(checks) - 3, "height": 19}
-    tiles = base.mark_rect(cornerRadius=3, **size).encode(  # type: ignore[arg-type]
+    tile = {"width": _slot(checks, size) - 3, "height": 19}
+    tiles = base.mark_rect(cornerRadius=3, **tile).encode(  # type: ignore[arg-type]
         _colour(), opacity=alt.condition(strong, alt.value(1), alt.value(0.2))
     )
     symbols = base.mark_text(fontWeight="bold", fontSize=11).encode(
@@ -59,10 +72,10 @@ def heat_map(checks: Checks, *, most: int = MOST_CHECKS, most_rules: int = MOST_
     used = {cell["Outcome"] for cell in cells}
     key = " · ".join(str(mark) for mark in OUTCOMES.values() if str(mark) in used)
     hidden = rest and f"{plural(len(rest), 'more rule')} {'not shown' if troubled else 'never broke'}"
-    return _finished([tiles, symbols], checks, "Rules by check", dotted(key, hidden), 22 * max(len(ids), 1))
+    return _finished([tiles, symbols], checks, size, "Rules by check", dotted(key, hidden), 22 * max(len(ids), 1))
 
 
-def row_counts(checks: Checks, *, most: int = MOST_CHECKS) -> alt.LayerChart:
+def row_counts(checks: Checks, *, most: int = MOST_CHECKS, size: Size = WIDE) -> alt.LayerChart:
     """A bar for each check that read data, under the symbol of its status."""
     checks = checks[-most:]
     bars = [
@@ -70,13 +83,13 @@ def row_counts(checks: Checks, *, most: int = MOST_CHECKS) -> alt.LayerChart:
         for check, findings in _numbered(checks)
         if check["Trigger"] != "freshness"
     ]
-    base = _base(bars, checks).encode(_values(bars), tooltip=_tips("Rows", "Outcome"))
-    columns = base.mark_bar(size=min(_slot(checks) - 3, 28), color=_BLUE, opacity=0.7, cornerRadiusEnd=2)
+    base = _base(bars, checks, size).encode(_values(bars), tooltip=_tips("Rows", "Outcome"))
+    columns = base.mark_bar(size=min(_slot(checks, size) - 3, 28), color=_BLUE, opacity=0.7, cornerRadiusEnd=2)
     symbols = base.mark_text(dy=-8, fontWeight="bold", fontSize=11).encode(_colour(), text="symbol:N")
-    return _finished([columns, symbols], checks, "Rows", "", _PLOT_HEIGHT)
+    return _finished([columns, symbols], checks, size, "Rows", "", _PLOT_HEIGHT)
 
 
-def rule_trend(checks: Checks, rule_id: str, *, most: int = MOST_CHECKS) -> alt.LayerChart:
+def rule_trend(checks: Checks, rule_id: str, *, most: int = MOST_CHECKS, size: Size = WIDE) -> alt.LayerChart:
     """One rule's violating rows or its measure. A check with no figure, or a masked one, is marked on the axis."""
     checks = checks[-most:]
     found = [(check, findings.by_id[rule_id]) for check, findings in _numbered(checks) if rule_id in findings.by_id]
@@ -84,17 +97,17 @@ def rule_trend(checks: Checks, rule_id: str, *, most: int = MOST_CHECKS) -> alt.
     points = [check | _outcome(result) | {"value": _figure(result, counts)} for check, result in found]
     figured = [point for point in points if point["value"] is not None]
     tips, axis = _tips("Outcome", "Found"), _values(figured, zero=counts)
-    layers = [_base(points, checks).mark_line(color=_BLUE, strokeWidth=1.5).encode(axis)]
+    layers = [_base(points, checks, size).mark_line(color=_BLUE, strokeWidth=1.5).encode(axis)]
     for records, y in (
         (figured, axis),
         ([point for point in points if point["value"] is None], alt.value(_PLOT_HEIGHT)),
     ):
-        base = _base(records, checks).encode(y=y, tooltip=tips)
+        base = _base(records, checks, size).encode(y=y, tooltip=tips)
         layers.append(base.mark_circle(size=230, opacity=1).encode(_colour()))
         layers.append(base.mark_text(color="white", fontWeight="bold", fontSize=10, dy=0.5).encode(text="symbol:N"))
     rule = cut(found[-1][1].rule, 70) if found else "No check has had this rule"
     subtitle = dotted(rule, "violating rows" if counts else figured and "observed")
-    return _finished(layers, checks, cut(rule_id), subtitle, _PLOT_HEIGHT)
+    return _finished(layers, checks, size, cut(rule_id), subtitle, _PLOT_HEIGHT)
 
 
 def bundle(chart: alt.TopLevelMixin) -> dict[str, Any]:
@@ -160,17 +173,17 @@ def _lookup(labels: Sequence[str]) -> str:
     return f"{json.dumps(list(labels))}[datum.value]"
 
 
-def _slot(checks: Checks) -> float:
-    return _WIDTH / max(len(checks), _FEWEST_SLOTS)
+def _slot(checks: Checks, size: Size) -> float:
+    return size.plot / max(len(checks), size.slots)
 
 
-def _base(records: list[Record], checks: Checks) -> alt.Chart:
+def _base(records: list[Record], checks: Checks, size: Size) -> alt.Chart:
     moments = [findings.checked_at.astimezone(UTC) for _, findings in checks]
     one_day = len({moment.date() for moment in moments}) == 1
     labels = [f"{moment:%H:%M}" if one_day else f"{moment.day} {moment:%b}" for moment in moments]
-    labelled = sorted(range(len(checks) - 1, -1, -math.ceil(48 / _slot(checks))))
+    labelled = sorted(range(len(checks) - 1, -1, -math.ceil(48 / _slot(checks, size))))
     axis = alt.Axis(values=labelled, labelExpr=_lookup(labels), grid=False, labelFlush=False, labelPadding=10)
-    scale = alt.Scale(domain=[-0.5, _WIDTH / _slot(checks) - 0.5], nice=False, zero=False)
+    scale = alt.Scale(domain=[-0.5, size.plot / _slot(checks, size) - 0.5], nice=False, zero=False)
     chart: alt.Chart = alt.Chart({"values": records}).encode(alt.X("n:Q", axis=axis, scale=scale, title=None))
     return chart
 
@@ -192,26 +205,29 @@ def _tips(*first: str) -> list[alt.Tooltip]:
     return [alt.Tooltip(f"{name}:N") for name in (*first, *_CHECK_TIPS)]
 
 
-def _version_changes(checks: Checks) -> list[alt.Chart]:
+def _version_changes(checks: Checks, size: Size) -> list[alt.Chart]:
     versions = [findings.version for _, findings in checks]
     changes = [
         {"n": n - 0.5, "label": version_text(version) or "unsaved"}
         for n, version in enumerate(versions)
         if n and version != versions[n - 1]
     ]
-    base = _base(changes, checks)
+    base = _base(changes, checks, size)
     line = base.mark_rule(color=_INK, strokeDash=[3, 3], yOffset=-4)
     return [line, base.mark_text(color=_INK, y=-11, fontSize=11).encode(text="label:N")] if changes else []
 
 
-def _finished(layers: list[alt.Chart], checks: Checks, title: str, subtitle: str, height: int) -> alt.LayerChart:
+def _finished(
+    layers: list[alt.Chart], checks: Checks, size: Size, title: str, subtitle: str, height: int
+) -> alt.LayerChart:
     heading = alt.Title(printable(title), subtitle=printable(subtitle if checks else "No checks yet") or alt.Undefined)
+    heading.limit = size.plot + size.labels
     chart: alt.LayerChart = (
-        alt.LayerChart(layer=[*layers, *_version_changes(checks)], width=_WIDTH, height=height, title=heading)
+        alt.LayerChart(layer=[*layers, *_version_changes(checks, size)], width=size.plot, height=height, title=heading)
         .configure(background="transparent", font="system-ui, sans-serif")
         .configure_view(stroke=None)
         .configure_title(anchor="start", color=_INK, subtitleColor=_INK, fontSize=13, subtitleFontSize=12, offset=8)
         .configure_axis(labelColor=_INK, gridColor=_GRID, domain=False, ticks=False, labelFontSize=11)
-        .configure_axisY(minExtent=_LABEL_WIDTH, maxExtent=_LABEL_WIDTH, labelLimit=_LABEL_WIDTH - 10, labelPadding=8)
+        .configure_axisY(minExtent=size.labels, maxExtent=size.labels, labelLimit=size.labels - 10, labelPadding=8)
     )
     return chart

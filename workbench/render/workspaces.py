@@ -55,7 +55,7 @@ def _headers(datasets: Sequence[DatasetLine]) -> tuple[str, ...]:
 
 
 def _facts(dataset: DatasetLine) -> tuple[object, ...]:
-    return STATES[dataset.state], version_text(dataset.version), _ago(dataset.age), cut(dataset.note, 120)
+    return STATES[dataset.state], version_text(dataset.version), ago(dataset.age), cut(dataset.note, 120)
 
 
 def _tally(datasets: Sequence[DatasetLine]) -> str:
@@ -63,7 +63,7 @@ def _tally(datasets: Sequence[DatasetLine]) -> str:
     return dotted(plural(len(datasets), "dataset"), ", ".join(f"{count:,} {label}" for label, count in counts.items()))
 
 
-def _ago(age: timedelta | None) -> str:
+def ago(age: timedelta | None) -> str:
     """Coarse, so that a notebook that is run again shows the same."""
     if age is None:
         return "never"
