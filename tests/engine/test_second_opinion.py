@@ -63,7 +63,7 @@ def otherwise(case, contract, random, folder):
     with ExitStack() as stack:
         for name, value in settings.items():
             stack.enter_context(patch(name, value))
-        return wb.loads(contract.to_yaml()).check(data, references=case.references), (way, settings)
+        return contract.check(data, references=case.references), (way, settings)
 
 
 @pytest.mark.parametrize("share", range(SHARES))
@@ -81,7 +81,8 @@ def test_counts_samples_and_rows_agree_with_plain_python_however_the_data_comes(
                 rule_id,
             )
 
-        again, how = otherwise(case, contract, Random(seed), tmp_path)
+        saved = wb.loads(contract.to_yaml())
+        assert saved == contract, seed
+        again, how = otherwise(case, saved, Random(seed), tmp_path)
         assert not list(disagreements(case, again)), (seed, how)
         assert verdicts(again) == verdicts(report), (seed, how)
-        assert wb.loads(contract.to_yaml()) == contract, seed

@@ -37,6 +37,7 @@ class _RowSql(Postgres):
     class Parser(PostgresParser):
         FUNCTIONS = {}  # noqa: RUF012
         FUNCTION_PARSERS = {name: PostgresParser.FUNCTION_PARSERS[name] for name in _SPECIAL_SYNTAX}  # noqa: RUF012
+        NO_PAREN_FUNCTION_PARSERS = {name: PostgresParser.NO_PAREN_FUNCTION_PARSERS[name] for name in ("ANY", "CASE")}  # noqa: RUF012
         NO_PAREN_FUNCTIONS = {token: PostgresParser.NO_PAREN_FUNCTIONS[token] for token in _CLOCKS}  # noqa: RUF012
 
 

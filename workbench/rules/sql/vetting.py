@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from sqlglot import exp
 
+from workbench.rules.literals import parse_number
 from workbench.rules.sql.operands import Constant, refuse
 from workbench.rules.sql.program import Step
 from workbench.words import cut, did_you_mean
@@ -38,6 +39,7 @@ OWN_FUNCTIONS = {
     "CURRENT_TIMESTAMP": Step("now", 0, "datetime"),
     "DIV": Step("calculate", 2, "//"),
     "GREATEST": Step("choose", -1, "GREATEST"),
+    "IF": Step("case", 3),
     "IFNULL": Step("choose", 2, "COALESCE"),
     "LEAST": Step("choose", -1, "LEAST"),
     "MOD": Step("calculate", 2, "%"),
@@ -76,7 +78,7 @@ _BINARY: dict[type, Step] = {
     exp.BitwiseOr: Step("polars", 2, "{} | {}"),
 }
 _CLOCKS = {exp.CurrentDate: "date", exp.CurrentTime: "time", exp.CurrentTimestamp: "datetime"}
-_CALLS = (exp.Anonymous, exp.Cast, exp.Extract, exp.Substring, exp.Trim, exp.StrPosition, exp.If)
+_CALLS = (exp.Anonymous, exp.Cast, exp.Extract, exp.Substring, exp.Trim, exp.StrPosition)
 _NOT = Step("logic", 1, "NOT")
 
 Parts: TypeAlias = tuple[Sequence[Any], Sequence[Step]]
@@ -121,7 +123,7 @@ def _parts(node: Any) -> Parts:
             return [node.this], []
         case exp.Column() if all(isinstance(part, exp.Identifier) for part in node.parts):
             return [], [Step("column", 0, tuple(part.name for part in node.parts))]
-        case exp.Literal():
+        case exp.Literal() if node.is_string or parse_number(node.this) is not None:
             return [], [Step("constant", 0, Constant("string" if node.is_string else "number", node.this))]
         case exp.Boolean() | exp.Null():
             return [], [Step("constant", 0, node.args.get("this"))]
@@ -168,8 +170,6 @@ def _binary(node: Any) -> Parts:
 
 def _call(node: Any) -> Parts:
     match node:
-        case exp.If():
-            return [node.this, node.args["true"], node.args.get("false") or exp.Null()], [Step("case", 3)]
         case exp.Cast():
             # Written as DuckDB would: its names for types are the ones that Polars reads.
             target = _plain(re.sub(r"^TIMESTAMP\w+", "TIMESTAMP", node.to.sql("duckdb")))
