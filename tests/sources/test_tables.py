@@ -107,6 +107,24 @@ def test_a_snapshot_runs_a_query_once_and_keeps_every_type(tiny_parts):
     assert len(runs) == 1
 
 
+@pytest.mark.parametrize("kind", ["parquet", "ipc"])
+def test_a_snapshot_is_no_view_of_a_file_that_is_overwritten_in_place(tmp_path, kind):
+    path, frame = tmp_path / f"a.{kind}", pl.DataFrame({"x": range(5_000)})
+    frame = frame.with_columns(y=pl.format("a text too long to be inlined {}", "x"))
+    getattr(frame, f"write_{kind}")(path, compression="uncompressed")
+    frozen = snapshot(open_source(path))
+    with path.open("r+b") as file:
+        file.write(b"z" * path.stat().st_size)
+    assert_frame_equal(collect(frozen), frame)
+
+
+def test_a_proposal_keeps_the_options_and_markers_and_holds_on_the_file(write):
+    path = write("a.csv", "n;day;tail\n1;01/02/2026;NA\nNA;03/02/2026;N1\n")
+    contract = wb.propose(path, read={"date_format": "%d/%m/%Y"})
+    assert contract.read.given() == {"missing": ("NA",), "date_format": "%d/%m/%Y"}
+    assert contract.check(path).status == "passed"
+
+
 def test_a_frame_needs_no_snapshot():
     source = open_source(pl.DataFrame({"x": [1]}))
     assert snapshot(source) is source

@@ -133,6 +133,11 @@ class ColumnarSource(Source):
         counts = [each.rows for each in scans if each.rows is not None]
         self.rows = sum(counts) if len(counts) == len(scans) else None
 
+    @property
+    def owns_batches(self) -> bool:
+        """Parquet is decoded into new memory, whereas an Arrow file may be mapped."""
+        return self._scans[0].file.format == "Parquet"
+
     def _stored_type(self, name: str) -> pl.DataType:
         """A file in which the column is of the Null type agrees with any."""
         for each in self._scans:

@@ -164,6 +164,8 @@ class Location:
     def _file(self, path: Path, label: str, folders: Sequence[str]) -> DataFile:
         with reading(label, *_BROKEN_ARCHIVE):
             suffix = _suffix(path)
+            if not path.stat().st_size:
+                raise DataError(f"{label} is empty.")
             if suffix is None:
                 raise DataError(f"{label} is of a kind that is not known. {_KNOWN}.")
             if suffix == ".zip":

@@ -14,6 +14,7 @@ import polars as pl
 from workbench.errors import DataError
 from workbench.sources.base import Batch, Source, Watch
 from workbench.sources.batching import frame_of, in_batches, wanted
+from workbench.sources.columnar import ColumnarSource
 from workbench.types import ColumnPath
 
 MEMORY_BYTES = 64 * 2**20
@@ -127,8 +128,9 @@ def snapshot(source: Source, watch: Watch | None = None) -> Source:
         frozen = copy.copy(source)
         frozen.check_unchanged = None
         return frozen
-    # Nothing stays in memory, where it might be a view of a file or of someone's array.
-    frozen = SpooledSource.of(source.schema, source.batches(None, watch), Spool(memory_bytes=0))
+    # Other batches might be views of a file or of someone's array, so none of them stays in memory.
+    room = 4 * MEMORY_BYTES if isinstance(source, ColumnarSource) and source.owns_batches else 0
+    frozen = SpooledSource.of(source.schema, source.batches(None, watch), Spool(room))
     frozen.notes = tuple(source.notes)
     frozen.undecided = source.undecided
     frozen.modified_at = source.modified_at

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, Literal
 
 import polars as pl
 
@@ -58,7 +58,7 @@ class SheetTable(HeadedTable):
     def _load(self, dtype: Literal["string", "float", "boolean", "duration"]) -> "ExcelSheet":
         self.guide.watch.tick()
         load = partial(self._book.load_sheet, self._sheet, header_row=None, skip_rows=0, dtypes=dtype, eager=False)
-        return cast("ExcelSheet", waited_for(load, self.guide.watch))
+        return waited_for(load, self.guide.watch)
 
     def _text(self, sheet: str) -> tuple[pl.DataFrame, bool]:
         """All cells, with errors as Excel shows them; and whether the sheet is visible."""
