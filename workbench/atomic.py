@@ -71,4 +71,5 @@ def writing(target: Path) -> Iterator[None]:
         yield
     except OSError as error:
         reason = (error.strerror or str(error)).lower()
+        reason = f"{error.filename} is not a folder" if isinstance(error, FileExistsError) else reason
         raise WorkbenchError(f"{target} cannot be written: {reason}. What was there is unchanged.") from error

@@ -183,7 +183,7 @@ def test_the_gate_never_fails_open(ws, served, tmp_path):
     (tmp_path / "cut.parquet").write_bytes(b"PAR1")
     with pytest.raises(wb.DataError):
         ws.publish("orders", tmp_path / "cut.parquet", to=served, on_violation="warn")
-    for wrong in ({"on_violation": "warning"}, {"validate": None}, {"batch": "a\nb"}):
+    for wrong in ({"on_violation": "warning"}, {"validate": None}, {"batch": "a\nb"}, {"quarantine_to": "s3://a/b"}):
         with pytest.raises(wb.WorkbenchError):
             ws.publish("orders", orders(online=1), to=served, **wrong)
     (ws.folder / "orders.yaml").write_text("colums: []")
@@ -266,6 +266,7 @@ def test_rich_types_are_published_unchanged(local, tmp_path, small_batches, suff
         ("o.csv", [1], "nested"),
         ("o.jsonl", float("inf"), "infinity"),
         ("folder.csv", 1, "not a plain file"),
+        ("contracts/orders.yaml/o.csv", 1, "is not a folder"),
     ],
 )
 def test_a_target_that_cannot_hold_the_data_is_a_clear_error(local, tmp_path, to, extra, words):
@@ -296,6 +297,20 @@ def test_a_function_is_handed_only_good_data_and_its_failure_signals_nothing(ws)
     assert_frame_equal(handed[0], orders())
     with pytest.raises(wb.DataError, match="through a function"):
         ws.check("orders")
+
+
+def test_a_function_that_does_not_run_when_called_publishes_nothing(local):
+    async def write(frame):
+        pass
+
+    with pytest.raises(wb.WorkbenchError, match="without running"):
+        local.publish("orders", orders(), to=write)
+    assert local.history("orders").is_empty()
+
+
+def test_a_csv_of_one_column_keeps_its_missing_rows(local, tmp_path):
+    local.publish(wb.Contract(name="one"), pl.DataFrame({"x": [None, "a", None]}), to=tmp_path / "one.csv")
+    assert (tmp_path / "one.csv").read_text() == 'x\n""\na\n""\n'
 
 
 def test_status_lists_the_batches_that_are_still_refused(ws, served):

@@ -16,7 +16,12 @@ FULL = bool(os.environ.get("WORKBENCH_FULL"))
 
 # Forked from a process that has imported Polars but never run it, which is safe and starts quickly.
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["workbench.workspace", "workbench.workspace.transports", "psycopg"])
+_CONTEXT.set_forkserver_preload(
+    [
+        *("pytest", "psycopg", "sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.sqlite"),
+        *("workbench.workspace.transports", __name__),
+    ]
+)
 
 
 def start(work, ws, *arguments):

@@ -96,7 +96,8 @@ def _columnar(method: str, frames: Iterator[pl.DataFrame], file: IO[bytes]) -> N
 def _delimited(separator: str, frames: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
     for index, frame in enumerate(frames):
         plain = frame_of((as_text(each) if each.dtype == pl.Duration else each for each in frame), frame.height)
-        plain.write_csv(file, separator=separator, include_header=index == 0)
+        missing = '""' if frame.width == 1 else ""  # Readers drop a blank line.
+        plain.write_csv(file, separator=separator, include_header=index == 0, null_value=missing)
 
 
 def _json_lines(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> None:

@@ -1,5 +1,6 @@
 """Check, then write, then signal."""
 
+import inspect
 import os
 import uuid
 from collections.abc import Callable, Mapping
@@ -49,9 +50,11 @@ class Order:
 
     def file(self) -> Path | None:
         """None where a function writes."""
+        if self.quarantine_to is not None and not _is_local(self.quarantine_to):
+            raise WorkbenchError("quarantine_to= takes the path of a local folder.")
         if callable(self.to):
             return None
-        if not isinstance(self.to, str | os.PathLike) or "://" in str(self.to) or "\0" in str(self.to):
+        if not _is_local(self.to):
             raise WorkbenchError("to= takes the path of a local file, or a function that writes the frame it is given.")
         admission.writer_for(Path(self.to))
         file = Path(self.to).expanduser().resolve()
@@ -59,6 +62,17 @@ class Order:
             if file.exists() and not file.is_file():
                 raise WorkbenchError(f"{self.to} is not a plain file, so it cannot be replaced; name a file.")
         return file
+
+
+def _is_local(path: object) -> bool:
+    return isinstance(path, str | os.PathLike) and "://" not in str(path) and "\0" not in str(path)
+
+
+def _hand_over(function: Callable[[Any], object], frame: Any) -> None:
+    answer = function(frame)
+    if inspect.iscoroutine(answer) or inspect.isgenerator(answer):
+        answer.close()
+        raise WorkbenchError("The function in to= returned without running; make it write before it returns.")
 
 
 def publish(home: Home, given: str | Contract, data: Any, order: Order) -> Publication:
@@ -225,7 +239,7 @@ class _Run:
                 atomic.swap(staged[target], target)
             if callable(to):
                 handed_over = True
-                to(frame)
+                _hand_over(to, frame)
         except BaseException as error:
             for each in staged.values():
                 atomic.discard(each)
