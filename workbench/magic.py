@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -65,6 +65,8 @@ class _Call:
         self.variables = variables
         self.given = vars(given)
         folder = variables.get(given.workspace, given.workspace)
+        if not isinstance(folder, wb.Workspace | str | os.PathLike | None):
+            raise WorkbenchError(f"--workspace takes a folder or a workspace, and {given.workspace} is neither.")
         self.workspace = folder if isinstance(folder, wb.Workspace) else wb.Workspace(folder)
 
     def edit(self) -> Any:
@@ -271,8 +273,7 @@ def _frames(variables: dict[str, Any]) -> list[str]:
     return [name for name, held in variables.items() if type(held).__name__ in tables and not name.startswith("_")]
 
 
-def _matcher(shell: Any) -> Callable[[CompletionContext], Any]:
-    @context_matcher(identifier="workbench.contract")
+def _matcher(shell: Any) -> Any:
     def complete(context: CompletionContext) -> Any:
         found = re.fullmatch(r"\s*(?:[\w.]+\s*=\s*)?(%%?)contract\s(.*?)(\S*)", context.text_until_cursor)
         if not found:
@@ -284,7 +285,7 @@ def _matcher(shell: Any) -> Callable[[CompletionContext], Any]:
         completions = [SimpleCompletion(text[start:], type=sort) for text, sort in choices if text.startswith(typed)]
         return {"completions": completions, "suppress": bool(completions)}
 
-    return complete
+    return context_matcher(identifier="workbench.contract")(complete)
 
 
 def _choices(variables: dict[str, Any], before: list[str], typed: str, *, in_cell: bool) -> list[tuple[str, str]]:
@@ -297,7 +298,7 @@ def _choices(variables: dict[str, Any], before: list[str], typed: str, *, in_cel
     folder = before[before.index("--workspace") + 1] if "--workspace" in before[:-1] else None
     try:
         names = _Call(variables, argparse.Namespace(workspace=folder)).workspace.names()
-    except (WorkbenchError, OSError, TypeError):
+    except (WorkbenchError, OSError):
         names = []
     saved = [(shlex.quote(name) if " " in name else name, "contract") for name in names]
     frames = [(name, "frame") for name in _frames(variables)]

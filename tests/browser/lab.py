@@ -52,7 +52,9 @@ def jupyter_lab(folder, command=("-m", "jupyterlab")):
     environment = {key: value for key, value in os.environ.items() if not key.startswith("WORKBENCH_")}
     environment |= {name: str(private / name.lower()) for name in names}
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{environment['PATH']}"
-    private.mkdir(parents=True, exist_ok=True)
+    settings = private / "jupyter_config_dir/lab/user-settings/@jupyterlab/apputils-extension"
+    settings.mkdir(parents=True, exist_ok=True)
+    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
     options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", f"--port={port}", "--ServerApp.port_retries=0"]
     with (private / "log").open("wb") as log:
         server = subprocess.Popen(
@@ -164,7 +166,7 @@ class Notebook:
 
     def theme(self, name):
         self.command("apputils:change-theme", theme=f"JupyterLab {name}")
-        self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {name}']")
+        self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {name}']", state="attached")
         self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
     def button(self, label):

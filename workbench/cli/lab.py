@@ -27,4 +27,5 @@ def lab(context: typer.Context) -> None:
         if not (FOLDER / notebook.name).exists():  # One that is there may have been edited.
             shutil.copyfile(notebook, FOLDER / notebook.name)
     common.note(f"The notebooks are in {FOLDER}; delete one to get it afresh.")
-    LabApp.launch_instance([f"--LabApp.default_url=/lab/tree/{FOLDER}/tour.ipynb", *context.args])
+    options = [f"--LabApp.default_url=/lab/tree/{FOLDER}/tour.ipynb", *context.args]
+    LabApp.launch_instance(options)  # type: ignore[no-untyped-call]

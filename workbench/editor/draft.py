@@ -6,6 +6,7 @@ from pathlib import Path
 
 from workbench.contract import Contract, loads
 from workbench.errors import ContractError, WorkbenchError
+from workbench.rules import Column
 
 _MOST_UNDONE = 200
 
@@ -25,7 +26,7 @@ class Draft:
         self._file = file
         self._write = write
         self._kept: str | None = None
-        self._base_yaml: tuple[Contract | None, str | None] = (None, None)
+        self._columns: dict[int, tuple[Column, str]] = {}
         self._before: list[Contract] = []
         self._after: list[Contract] = []
 
@@ -78,7 +79,7 @@ class Draft:
         try:
             text = self._file.read_text(encoding="utf-8")
             kept = json.loads(text)
-            contract, base = loads(kept["draft"]), loads(kept["base"]) if kept["base"] else None
+            contract, base = _joined(kept["draft"]), _joined(kept["base"]) if kept["base"] else None
         except (ValueError, KeyError, TypeError, ContractError):
             aside = self._file.replace(self._file.with_suffix(".unreadable"))
             raise WorkbenchError(
@@ -108,13 +109,21 @@ class Draft:
             if not self.unsaved:
                 self.forget()
                 return
-            text = json.dumps({"format": 1, "base": self._base_text(), "draft": self.contract.to_yaml()})
+            base = self.base and self._parts(self.base)
+            text = json.dumps({"format": 1, "base": base, "draft": self._parts(self.contract)})
             self._write(self._file, text)
             self._kept = text
         except (OSError, WorkbenchError) as error:
             raise WorkbenchError(f"The edit is made, but would not survive a restart. {error}") from error
 
-    def _base_text(self) -> str | None:
-        if self._base_yaml[0] is not self.base:  # It is the same at every edit, and long for a wide table.
-            self._base_yaml = (self.base, self.base.to_yaml() if self.base else None)
-        return self._base_yaml[1]
+    def _parts(self, contract: Contract) -> list[str]:
+        """Its YAML without the columns, then each column's: writing all of a wide table at each edit is slow."""
+        for column in contract.columns:
+            if id(column) not in self._columns:
+                self._columns[id(column)] = column, Contract(name="column", columns=[column]).to_yaml()
+        return [contract.replace(columns=None).to_yaml(), *(self._columns[id(each)][1] for each in contract.columns)]
+
+
+def _joined(parts: list[str]) -> Contract:
+    head, *columns = map(loads, parts)
+    return head.replace(columns=[column for each in columns for column in each.columns])

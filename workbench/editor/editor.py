@@ -1,6 +1,7 @@
 """The editor that users hold."""
 
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -9,6 +10,7 @@ import polars as pl
 from workbench import render
 from workbench.checking import CheckOptions, prepare
 from workbench.contract import Contract, load
+from workbench.editor.jobs import Lookups
 from workbench.editor.session import Session
 from workbench.errors import WorkbenchError
 from workbench.report import Report
@@ -60,6 +62,8 @@ class Editor:
         with self._session.jobs.lock:
             try:
                 self._session.use(data)
+                with self._session.attempt():
+                    self._session.look_again()
             finally:
                 self._session.jobs.on_result()
 
@@ -67,6 +71,7 @@ class Editor:
         """Stop its work and take its widgets away. Unsaved edits stay, and showing it again brings it back."""
         with self._session.jobs.lock:
             self._session.jobs.stop_all()
+            self._session.lookups = Lookups(self._session.jobs)
             if self._shell is not None:
                 self._shell.close()
             self._shell = None
@@ -81,16 +86,25 @@ class Editor:
             return self._shell
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
-        _take_cell(self)
+        if running := _running_cell():
+            _take_cell(self, *running)
+        else:  # Nobody is waiting for a first paint, and the summary is all that will be kept.
+            self._session.jobs.wait("opening")
+            self._session.jobs.wait("live")
         bundle: dict[str, Any] = self._view().root._repr_mimebundle_()
         with self._session.jobs.lock:
             findings = self._summarised()
             report = render.report_html(findings, styled=False) + render.template("<br>") if findings else ""
-            html = render.wrap(report + render.contract_html(self._session.contract, styled=False))
+            contract = render.contract_html(self._session.contract, styled=False)
+            html = render.wrap(repr(self) if self._session.opening else report + contract)
         return bundle | {"text/plain": repr(self), "text/html": str(html)}
 
     def __repr__(self) -> str:
         with self._session.jobs.lock:
+            if self._session.opening:
+                return (
+                    f"{render.printable(self._session.name)}: the contract editor, while its rules were being proposed"
+                )
             findings = self._summarised()
             lines = [render.report_text(findings)] if findings else []
             return "\n".join([*lines, render.contract_text(self._session.contract)])
@@ -125,10 +139,7 @@ def edit(
         raise WorkbenchError(f"contract= takes a contract or its path, not a {type(start).__name__}.")
     if name is None and start is None and isinstance(data, str) and data in workspace:
         data, name = None, data
-    if name is None:
-        name = start.name if start else Path(data).name.split(".")[0] if isinstance(data, str | os.PathLike) else None
-    if not name:
-        raise WorkbenchError('The contract needs a name: wb.edit(data, "orders").')
+    name = name or (start.name if start else name_for(data))
     session = Session(name, workspace, options)
     prepare(session.contract, pl.DataFrame(), options, Watch())  # A wrong option raises here, not in a banner.
     if data is None and start is None and not (session.draft.base or session.stored.draft_file.is_file()):
@@ -137,15 +148,30 @@ def edit(
     return Editor(session)
 
 
-def _take_cell(editor: Editor) -> None:
-    """Close the editors of this cell's earlier run: their output is gone, but their widgets would hold their data."""
-    from IPython.core.getipython import get_ipython
+def name_for(data: Any) -> str:
+    """A file's name, or that of the notebook's variable that holds the frame."""
+    if data is None:
+        raise WorkbenchError('Give data, the name of a saved contract, or both: wb.edit(orders, "orders").')
+    if isinstance(data, str | os.PathLike):
+        return Path(data).name.split(".")[0].strip("*") or "data"
+    variables = getattr(_shell(), "user_ns", {})
+    return next((name for name, held in variables.items() if held is data and not name.startswith("_")), "data")
 
-    kernel = getattr(get_ipython(), "kernel", None)
-    request = kernel.get_parent() if hasattr(kernel, "get_parent") else {}  # type: ignore[union-attr]
-    if not (cell := request.get("metadata", {}).get("cellId")):
-        return
-    run = request["header"]["msg_id"]
+
+def _shell() -> Any:
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
+def _running_cell() -> tuple[str, str] | None:
+    """The ids of the cell and of its run, which only an interactive front end sends."""
+    kernel: Any = getattr(_shell(), "kernel", None)
+    request = kernel.get_parent() if hasattr(kernel, "get_parent") else {}
+    cell = request.get("metadata", {}).get("cellId")
+    return (cell, request["header"]["msg_id"]) if cell else None
+
+
+def _take_cell(editor: Editor, cell: str, run: str) -> None:
+    """Close the editors of this cell's earlier run: their output is gone, but their widgets would hold their data."""
     earlier_run, shown = _BY_CELL.get(cell, (run, []))
     _BY_CELL[cell] = (run, [editor, *shown] if earlier_run == run else [editor])
     for earlier in shown:

@@ -102,8 +102,6 @@ def with_rule(contract: Contract, entry: Entry, rule: Rule) -> Contract:
     if entry.index is None:
         column = contract.columns_by_path[entry.path]
         return editing.put_column(contract, entry.path, column.replace(severity=rule.severity))
-    if rule.id is None and entry.rule.id is not None:  # An id that was taken away must not be handed back.
-        contract = editing.replace_rule(contract, entry.id, rule.replace(id=entry.id))
     return editing.replace_rule(contract, entry.id, rule)
 
 
@@ -151,7 +149,7 @@ def suited_kinds(group: Group, table: Table | None) -> list[type[Rule]]:
         return [kind for kind in KINDS.values() if "table" in kind.groups]
     dtype = table.type_at(group.path) if table else None
     declared = group.column.type if group.column else None
-    families = families_of(declared) if declared else None if dtype in (None, pl.Null) else {family(dtype)}  # type: ignore[arg-type]
+    families = families_of(declared) if declared else None if dtype in (None, pl.Null) else {family(dtype)}
     return [
         kind
         for kind in KINDS.values()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeGuard
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -56,11 +56,16 @@ def profile(values: pl.Series, rules: Sequence[Rule], zone: ZoneInfo, *, masked:
     distinct = present.n_unique()
     if masked or not distinct:
         return Profile(missing, distinct)
-    drawn = [rule for rule in rules if isinstance(rule, ValueRule) and not rule.where and _suits(rule, kind)]
+    drawn = [rule for rule in rules if is_drawn(rule) and _suits(rule, kind)]
     rejects = _rejecting(drawn, Scope(datetime.now(UTC), zone, [values.dtype]))
     if kind in NUMBERS | TEMPORALS and distinct > _FEW_NUMBERS:
         return Profile(missing, distinct, histogram=_histogram(present, drawn, rejects, zone))
     return Profile(missing, distinct, bars=_bars(present, rejects, all_differ=distinct == len(present)))
+
+
+def is_drawn(rule: Rule) -> TypeGuard[ValueRule]:
+    """Whether a value alone tells if the rule rejects it."""
+    return isinstance(rule, ValueRule) and not rule.where
 
 
 def _suits(rule: Rule, kind: str) -> bool:
@@ -127,10 +132,13 @@ def _histogram(
 
 
 def _bounds(rules: Sequence[ValueRule], dtype: pl.DataType, zone: ZoneInfo) -> list[tuple[str, float]]:
-    bounds = []
-    for rule in rules:
-        for name, text in rule.given().items():
-            if rule.sort_of(name) == "value":
+    """The tightest lower and the tightest upper one."""
+    tightest = []
+    for name, pick in (("min", max), ("max", min)):
+        found = []
+        for rule in rules:
+            if (text := rule.given().get(name)) is not None and rule.sort_of(name) == "value":
                 with suppress(Unevaluable, OverflowError):
-                    bounds.append((f"{name} {text}", float(position(text, dtype, zone, upper=name == "max"))))
-    return bounds
+                    found.append((f"{name} {text}", float(position(text, dtype, zone, upper=name == "max"))))
+        tightest += [pick(found, key=lambda bound: bound[1])] if found else []
+    return tightest

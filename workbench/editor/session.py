@@ -61,7 +61,7 @@ class Session:
         self.live = Live(self.jobs, self._run, options.get("storage_options"))
         saved = self.stored.contract()
         self.draft = Draft(saved or Contract(name=name), saved, self.stored.draft_file, self.stored.write_draft)
-        self._changes: tuple[Contract, Contract, Diff] | None = None
+        self._changes: tuple[Contract | None, Contract, Diff] | None = None
         self._whole: tuple[Contract, Any, Report] | None = None
 
     def open(self, data: Any, start: Contract | None) -> None:
@@ -92,12 +92,14 @@ class Session:
     @property
     def changes(self) -> Diff:
         """The unsaved edits; none before the first save."""
+        return self._diff(self.draft.base, self.contract)
+
+    def count_changes(self) -> int:
+        """Their number, which may lag for a moment: comparing two wide contracts must not hold up an edit."""
         base, contract = self.draft.base, self.contract
-        if base is None or base is contract:
-            return Diff(())
-        if self._changes is None or self._changes[0] is not base or self._changes[1] is not contract:
-            self._changes = (base, contract, diff(base, contract))
-        return self._changes[2]
+        if base is None or not self.draft.unsaved:
+            return 0
+        return self.lookups.get("changes", base, contract, lambda _: len(self._diff(base, contract).changes)) or 1
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
@@ -120,7 +122,7 @@ class Session:
 
     def use(self, data: Any) -> None:
         """Put other data under the draft. Data that is plainly unreadable raises, and the earlier data stays."""
-        before = self.live.data
+        before, self._whole = self.live.data, None
         self.notice = None if self.notice and isinstance(self.notice.error, DataError) else self.notice
         self.jobs.stop("check")
         self.live.use(data)
@@ -132,6 +134,19 @@ class Session:
             self.live.update(self.contract)
             raise
 
+    def look_again(self) -> None:
+        """Other kernels, jobs and cells use the workspace too. Their save is taken up unless there are edits here."""
+        self.stored.reload()
+        saved = self.stored.contract()
+        if saved is None or saved == self.draft.base:
+            return
+        if same(saved, self.contract):
+            self.draft.rebase(saved)
+        elif not self.draft.unsaved:
+            self.draft.rebase(saved)
+            self.change(saved)
+            self.notice = Notice("none", f"{self.name} was changed elsewhere; this is how it now stands.")
+
     def change(self, contract: Contract) -> None:
         self._edit(partial(self.draft.change, contract))
 
@@ -142,11 +157,14 @@ class Session:
         self._edit(self.draft.redo)
 
     def discard(self) -> None:
-        """Back to the contract as it is saved now. It can be undone."""
+        """Back to the contract as it is saved now, or with none saved, to a proposal. It can be undone."""
         self.stored.reload()
         if saved := self.stored.contract():
             self.draft.rebase(saved)
             self.change(saved)
+        else:
+            work = partial(self._proposal, self._data(), None)
+            self.jobs.start("propose", work, self.change, label="Proposing rules")
 
     def propose(self, offer: Callable[[Contract], None]) -> None:
         """`offer` gets the draft with what the data suggests added to it."""
@@ -209,6 +227,12 @@ class Session:
             with watching(self.options.get("timeout")) as watch:
                 whole = self._whole = (contract, data, self._report(contract, data, watch))
         return whole[2]
+
+    def _diff(self, base: Contract | None, contract: Contract) -> Diff:
+        known = self._changes
+        if known is None or known[0] is not base or known[1] is not contract:
+            known = self._changes = (base, contract, Diff(()) if base is None else diff(base, contract))
+        return known[2]
 
     def _edit(self, edit: Callable[[], None]) -> None:
         self.question = None  # It was about the draft as it stood.

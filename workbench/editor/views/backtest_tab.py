@@ -12,8 +12,16 @@ from workbench.editor.views.listing import Listing
 from workbench.words import cut, listing, plural
 
 _LANE = "backtest"
+_RESULT = """
+<div class="wbe-verdict">{{ symbol(OUTCOMES["failed" if found.refused else "warning" if found.noisy else "passed"]) }}
+<b>{{ found.refused | length | number }} of {{ found.batches | length | plural("batch", "batches") }} would have been
+refused</b>{% if found.refused %}<span class="wb-muted">: {{ listing(found.refused, 5) }}</span>{% endif %}
+{% if not found.noisy %}, and no rule broke{% endif %}</div>
+{{ heat_map }}
+"""
 _CHANGE = """
-<span class="wbe-text"><b>{{ rule | cut(60) }}</b> {{ label }} <span class="wbe-aside">{{ aside }}</span></span>
+<span class="wbe-text">{% if aside %}<b>{{ rule | cut(60) }}</b>{% else %}<span class="wbe-or">or</span>{% endif %}
+ <span>{{ label }}</span> <span class="wbe-aside">{{ aside }}</span></span>
 <span class="wbe-apply">Apply</span>
 """
 
@@ -36,7 +44,7 @@ class BacktestTab:
         show(self._controls, ways)
         found = self._backtest() if self._by in ways else None
         if found is not None:
-            fill(self._result, Markup(found.heat_map_html()))
+            fill(self._result, render.template(_RESULT, found=found, listing=listing, heat_map=found.heat_map_html()))
         elif ways:
             advice = "Split the data into batches, such as days, to see which would have been refused."
             fill(self._result, pieces.empty("What would this contract have done?", advice))
@@ -68,5 +76,6 @@ class BacktestTab:
 def _line(chosen: tuple[NoisyRule, Change]) -> tuple[str, Markup]:
     rule, change = chosen
     batches = [str(each) for each in rule.batches]
-    aside = f"broke in {plural(len(batches), 'batch', 'batches')}: {listing(batches, 3)}"
+    aside = f"broke in {plural(len(batches), 'batch', 'batches')}: {listing(batches, 2)}"
+    aside = aside if change is rule.changes[0] else ""
     return f"{rule.id}: {change.label}", render.template(_CHANGE, rule=rule.id, label=change.label, aside=aside)

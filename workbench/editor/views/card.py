@@ -94,12 +94,9 @@ class Card:
             return
         result, kind = self._session.live.result(entry.id), type(entry.rule)
         # A regex or a condition is valid in a contract, and only the check can tell that it does not compile.
-        blamed = (
-            self._form.last_changed if result and result.outcome == "unevaluable" and not result.caused_by else None
-        )
-        remarks = {blamed: result.finding} if result and blamed and blamed not in _LABELS else {}
+        remark = result.finding if result and result.outcome == "unevaluable" and not result.caused_by else None
         given = {"kind": entry.rule.kind} | entry.rule.given()
-        self._form.draw(entry.id, kind, given, self._names(kind, entry.path), self._columns(), remarks)
+        self._form.draw(entry.id, kind, given, self._names(kind, entry.path), self._columns(), remark)
 
     def _names(self, kind: type[Rule], path: ColumnPath) -> list[str]:
         elsewhere = kind.table_fields if path else kind.column_fields

@@ -42,7 +42,8 @@ class ChangesTab:
             fill(self._unsaved, _muted(f"The contract is not saved yet: all of it is new, with its {rules}."))
         else:
             fill(self._unsaved, pieces.changes_html(session.changes) if session.changes else _muted("There are none."))
-        show(self._discard, session.changes)
+        self._discard.description = "Discard the changes" if session.draft.base else "Start again from a proposal"
+        show(self._discard, session.changes if session.draft.base else session.live.data is not None)
         versions = session.stored.versions[::-1]
         show(self._versions, versions)
         chosen = versions.index(self._version) if self._version in versions else None

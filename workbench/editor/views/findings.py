@@ -71,8 +71,9 @@ class FindingsView:
             lookups, page = self._session.lookups, (self._pager.start, self._pager.size)
             # Rows that were drawn for other data, or before a column was masked, must not linger.
             subject = (judged.entry.id, self._session.live.table)
-            rows = lookups.get(f"{self._lane} rows", subject, (judged, page), partial(_rows_html, judged, *page))
-            explanation = lookups.get(f"{self._lane} reasons", judged, None, partial(_explained, judged))
+            label = None if judged.check.source.in_memory else "Finding the failing rows"
+            rows = lookups.get(f"{self._lane} rows", subject, (judged, page), partial(_rows_html, judged, *page), label)
+            explanation = lookups.get(f"{self._lane} reasons", judged, None, partial(_explained, judged), label)
         fill(self._rows, rows or "")
         fill(self._explanation, explanation or "")
         show(self._under, explanation or total > self._pager.size)

@@ -40,14 +40,15 @@ class _Field:
     def __init__(self, kit: Kit, name: str, shape: str, changed: Callable[[Any], None]) -> None:
         label = _LABELS.get(name, name.replace("_", " ").capitalize())
         text = {"description": label, "continuous_update": False, "placeholder": _PLACEHOLDERS.get(name, "")}
-        kind, traits = {
+        inputs: dict[str, tuple[Any, dict[str, Any]]] = {
             "text": (widgets.Text, text),
             "lines": (widgets.Textarea, text | {"rows": 5}),
             "zone": (widgets.Combobox, text),
             "flag": (widgets.Checkbox, {"description": label, "indent": False}),
             "choice": (widgets.Dropdown, {"description": label}),
             "tags": (widgets.TagsInput, {"description": label, "allow_duplicates": False, "placeholder": "add…"}),
-        }[shape]
+        }
+        kind, traits = inputs[shape]
         self.shape = shape
         self.input = kit.control(kind, changed, **traits)
         self.note = kit.html("wbe-note wbe-hidden")
@@ -74,7 +75,8 @@ class Form:
         self._typed: dict[str, Any] = {}
         self._problems: dict[str, str] = {}
         self._drawn: dict[_Field, object] = {}
-        self.last_changed: str | None = None
+        self._just_submitted = False
+        self._last_changed: str | None = None
         self.box = kit.box(f"wbe-form {classes}")
 
     def draw(
@@ -84,17 +86,18 @@ class Form:
         given: Mapping[str, Any],
         names: Sequence[str],
         columns: Sequence[str] = (),
-        remarks: Mapping[str, str] | None = None,
+        remark: str | None = None,
     ) -> None:
-        """Show these fields of a `subject`. `columns` are those to choose from, and `remarks` go beside fields."""
-        if subject != self._subject:
-            self.last_changed = None
+        """Show these fields of a `subject`. `columns` are those to choose from, and `remark` goes by the last edit."""
+        if subject != self._subject and not self._just_submitted:  # An edit can give its subject another id.
+            self._last_changed = None
+        self._just_submitted = False
         if subject != self._subject or given != self._given:
             self._typed, self._problems, self._drawn = {}, {}, {}
         self._subject, self._model, self._given = subject, model, given
-        problems = {**(remarks or {}), **self._problems}
+        problems = self._problems or ({"": remark} if remark and self._last_changed in names else {})
         homeless = next((text for name, text in problems.items() if name not in names), None)
-        beside = self.last_changed if self.last_changed in names else next(iter(names), None)
+        beside = self._last_changed if self._last_changed in names else next(iter(names), None)
         fields = []
         for name in names:
             info = model.model_fields[name]
@@ -118,7 +121,7 @@ class Form:
         except ContractError as error:
             self._problems = {"": error.problems[0].removeprefix("Contract: ")}
         else:
-            self._typed, self._problems, self._drawn = {}, {}, {}
+            self._typed, self._problems, self._drawn, self._just_submitted = {}, {}, {}, True
 
     def _field(self, name: str, value: Any) -> _Field:
         sort, annotation = self._model.sort_of(name), self._model.model_fields[name].annotation
@@ -142,8 +145,8 @@ class Form:
         elif field.shape in ("tags", "lines"):
             texts = [_quoted(each) for each in value or ()]
             if field.shape == "tags" and sort == "columns":
-                control.value = []  # Every tag must be allowed at every moment.
-                control.allowed_tags = list(dict.fromkeys([*map(_quoted, columns), *texts])) if columns else []
+                known = [*map(_quoted, columns), *texts, *control.value]  # Each tag must be allowed at all times.
+                control.allowed_tags = list(dict.fromkeys(known)) if columns else []
             control.value = texts if field.shape == "tags" else "\n".join(texts)
         elif field.shape == "flag":
             control.value = bool(value)
@@ -162,7 +165,7 @@ class Form:
             ]
         elif shape in ("text", "zone"):
             value = (value.strip() if self._model.sort_of(name) in _TRIMMED else value) or None
-        self._typed[name], self.last_changed = value, name
+        self._typed[name], self._last_changed = value, name
         self.try_as_it_is()
 
 

@@ -15,6 +15,7 @@ from workbench.render.text import dotted, version_text
 from workbench.words import cut
 from workbench.workspace.ledger import Recorded
 
+_FEWEST_RULES, _MOST_RULES = 6, 20
 _SKIPPED = render.Mark("–", "Published unchecked", "none")
 
 
@@ -55,7 +56,13 @@ class HistoryTab:
         ids = dict.fromkeys(each.id for each in sorted(results, key=lambda e: (not e.broken, e.observed is None)))
         set_options(self._rule, [(cut(each), each) for each in ids], self._rule_id)
         state, rule_id = [each.id for each in recorded], self._rule.value
-        self._chart(self._overview, "overview", state, lambda made: [made.heat_map(checks), made.row_counts(checks)])
+        lines = min(max(len({each.id for each in results if each.broken}), _FEWEST_RULES), _MOST_RULES)
+        self._chart(
+            self._overview,
+            "overview",
+            state,
+            lambda made: [made.heat_map(checks, most_rules=lines), made.row_counts(checks)],
+        )
         self._chart(self._trend, "trend", (state, rule_id), lambda made: [made.rule_trend(checks, rule_id)])
 
     def _chart(self, output: Widget, lane: str, state: object, make: Callable[[Any], list[Any]]) -> None:

@@ -78,7 +78,8 @@ class Listing(Generic[T]):
         if self._slot:
             if on_page:
                 lines.insert(at + self._card_below, Markup("<div></div>"))
-                self._slot.layout.grid_row = str(at + self._card_below + 1)
+                # Not `grid_row`: when the view is made, ipywidgets clears that along with the unset `grid_area`.
+                self._slot.layout.grid_area = f"{at + self._card_below + 1} / 1"
             show(self._slot, on_page)
         self._rows.value = str(Markup("").join(lines))
 

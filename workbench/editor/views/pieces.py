@@ -11,7 +11,7 @@ from workbench.render import Mark
 from workbench.results import Result
 from workbench.rules import ContractModel, Entry
 from workbench.rules.describing import describe
-from workbench.words import cut
+from workbench.words import cut, number
 
 CHECKING = Mark("…", "Being checked", "none")
 UNCHECKED = Mark("○", "Not checked", "none")
@@ -21,7 +21,8 @@ _RULE = """
 {{ symbol(mark) }}<span class="wbe-text">
 {% if subject %}<b>{{ subject | cut(60) }}</b> {% endif %}<span class="wbe-sentence">{{ sentence }}</span>
 {% if finding %} <span class="wbe-finding wb-{{ tone }}">{{ finding }}</span>{% endif %}
-{% if aside %} <span class="wbe-aside">{{ aside | cut(160) }}</span>{% endif %}
+{% if aside %} <span class="wbe-aside">
+{{- "· " if finding and tone == "muted" else "" }}{{ aside | cut(160) }}</span>{% endif %}
 </span>{% if end %}<span class="wbe-end">{{ end }}</span>{% endif %}
 """
 _CHANGES = """
@@ -62,10 +63,20 @@ def live_rule_line(session: Session, entry: Entry, *, severity: bool = True) -> 
     """A rule of the draft with its outcome: as a label, and as a line."""
     result = session.live.result(entry.id)
     mark, sentence = mark_for(session, [result]), sentence_of(session.contract, entry)
-    finding = result.finding if result and (result.outcome != "passed" or result.violations != 0) else ""
+    finding = finding_of(session, result) if result else ""
     end = entry.rule.severity.capitalize() if severity else ""
     line = rule_line(mark, sentence, finding=finding, aside=entry.rule.description or "", end=end)
     return f"{sentence} ({mark.label})", line
+
+
+def finding_of(session: Session, result: Result) -> str:
+    """What follows a rule's sentence. Where the rule holds, a figure is enough, and no violations need no words."""
+    if result.outcome == "passed" and result.violations == 0:
+        return ""
+    if result.violations and session.live.judged[result.id].on_sample:
+        return f"{result.finding} in the sample"
+    figure = number(result.observed) if isinstance(result.observed, int | float) else None
+    return f"now {figure}" if not result.broken and result.finding.endswith(f" is {figure}") else result.finding
 
 
 def changes_html(found: Diff) -> Markup:

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from workbench import render
 from workbench.editor import outline
 from workbench.editor.outline import Group
-from workbench.editor.profile import Profile, profile
+from workbench.editor.profile import Profile, is_drawn, profile
 from workbench.editor.session import Session
 from workbench.editor.views import pieces
 from workbench.editor.views.card import Card
@@ -45,6 +45,7 @@ class RulesTab:
         self._path: ColumnPath = ()
         self._position = 0
         self._adding = False
+        self._begun = False
         self._search = kit.control(widgets.Text, self._filtered, "wbe-search", placeholder="Find a column")
         self._troubled = kit.control(widgets.Checkbox, self._filtered, description="Only with problems", indent=False)
         self._columns: Listing[Group] = Listing(kit, _COLUMNS_A_PAGE, self._choose, "wbe-columns")
@@ -74,6 +75,8 @@ class RulesTab:
     def draw(self) -> None:
         session = self._session
         groups = outline.groups(session.contract, session.live.table)
+        if not self._begun and session.live.judged:
+            self._begin(groups)
         # After a rename, a removal or an undo, stay where the column was.
         position = next((i for i, group in enumerate(groups) if group.path == self._path), None)
         self._position = min(self._position, len(groups) - 1) if position is None else position
@@ -85,6 +88,15 @@ class RulesTab:
         fill(self._none_found, "" if listed else "No column has that name." if wanted else "No column has a problem.")
         self._draw_rules(group)
         self._draw_head(group)
+
+    def _begin(self, groups: list[Group]) -> None:
+        """With the first results, go to the first problem, unless a person has gone somewhere already."""
+        self._begun = True
+        findings = self._session.live.findings(self._session.contract)
+        worst = next(iter(findings.failures or findings.warnings), None)
+        if worst and not (self._path or self._card.rule_id or self._card.is_new or self._adding):
+            path = self._session.contract.entries[worst.id].path
+            self._choose(next(group for group in groups if group.path == path))
 
     def _passes_filter(self, group: Group) -> bool:
         results = (self._session.live.result(entry.id) for entry in group.entries)
@@ -123,6 +135,9 @@ class RulesTab:
             rows = "" if live.rows is None else plural(live.rows, "row")
             facts = dotted(rows, size) or ("No data is loaded" if live.data is None else "")
             notes = list(live.notes[:3])
+            if live.table and live.table.sampled:
+                sample = plural(live.table.source.rows or 0, "row")
+                notes.insert(0, f"Edits are checked on a sample of {sample}; “Check now” checks all of them.")
         else:
             described = (column.description, column.tags) if column else (None, ())
             dtype = live.table.type_at(group.path) if live.table else None
@@ -143,7 +158,10 @@ class RulesTab:
         contract, table = self._session.contract, self._session.live.table
         if table is None or not group.path or table.type_at(group.path) is None:
             return None
-        rules, masked = [entry.rule for entry in group.entries], contract.is_masked(group.path)
+        opened: list[Rule] = [
+            each.rule for each in group.entries if each.id == self._card.rule_id and is_drawn(each.rule)
+        ]
+        rules, masked = opened or [entry.rule for entry in group.entries], contract.is_masked(group.path)
 
         def work(_: object) -> Profile | None:
             values = table.values(group.path)

@@ -29,9 +29,10 @@ _TABS = ("Rules", "Violations", "History", "Backtest", "Changes", "Settings")
 _SIGNS = {"good": "✓", "warn": "!", "bad": "✕", "none": "i"}
 _TITLE = """
 <b title="{{ name }}">{{ name }}</b><span class="wb-muted">{{ standing }}</span>
-<span class="wbe-state" title="The dataset's state, from its recorded checks">{{ state_badge(state) }}</span>
+<span class="wbe-state" title="The dataset's state, from its recorded checks">
+<span class="wb-muted">Dataset</span> {{ state_badge(state) }}</span>
 """
-_OUTCOME = '<span title="The draft on the loaded data">{{ what }}: {{ symbol(mark) }} {{ text }}</span>'
+_OUTCOME = '<span title="The draft on the loaded data">{{ what }} {{ symbol(mark) }} {{ text }}</span>'
 _NOTICE = '<span class="wb-symbol wb-{{ tone }}">{{ sign }}</span><span role="{{ role }}">{{ text | cut(3000) }}</span>'
 _QUESTION = """
 <b role="alert">{{ text }}</b>
@@ -128,7 +129,7 @@ class Shell:
 
     def _draw_header(self) -> None:
         session, draft, live = self._session, self._session.draft, self._session.live
-        findings, changes = live.findings(session.contract), len(session.changes.changes)
+        findings, changes = live.findings(session.contract), session.count_changes()
         counts = {"Violations": len(problems(findings)), "Changes": changes}
         for name, button in self._tabs.items():
             button.description = f"{name} {counts[name]:,}" if counts.get(name) else name
@@ -190,7 +191,7 @@ class Shell:
 
     def _open(self, name: str) -> None:
         self._page, self._tab = name, name if name in _TABS else self._tab
-        self._session.stored.reload()  # Other kernels and jobs use the workspace too.
+        self._session.look_again()
 
     def _back(self) -> None:
         self._page = self._tab

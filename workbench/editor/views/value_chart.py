@@ -20,8 +20,8 @@ _BARS = """
 _HISTOGRAM = """
 <div class="wbe-histogram" role="img" aria-label="Values from {{ chart.ends[0] }} to {{ chart.ends[1] }}">
 <div class="wbe-limits">
-{% for label, at in chart.bounds[:4] %}
-<span class="{{ 'wbe-late' if at > 0.5 else '' }}">{{ label | cut(24) }}</span>
+{% for label, gap in labels %}
+<i style="flex-basis:{{ gap }}"></i><span>{{ label | cut(24) }}</span>
 {% endfor %}
 </div>
 <div class="wbe-plot">
@@ -34,7 +34,7 @@ _HISTOGRAM = """
 </span>
 {% endfor %}
 </div>
-{% for _, at in chart.bounds[:4] %}<b style="left:{{ (100 * at) | round(1) }}%"></b>{% endfor %}
+{% for _, at in chart.bounds %}<b style="left:{{ (100 * at) | round(1) }}%"></b>{% endfor %}
 </div>
 <div class="wbe-ends" style="{{ inset }}"><span>{{ ends[0] }}</span>
 {% if rejected %}<span class="wb-bad">✕ {{ rejected | number }}</span>{% endif %}<span>{{ ends[1] }}</span></div>
@@ -51,9 +51,16 @@ def value_chart(found: Profile) -> Markup:
 
 
 def _histogram(chart: Histogram) -> Markup:
+    # Each label stands after a gap that leads to its line. The gaps shrink where the labels would not fit.
+    labels, start, used = [], 0.0, 0.0
+    for label, at in sorted(chart.bounds, key=lambda bound: bound[1]):
+        half = min(len(label), 24) / 2
+        labels.append((label, f"calc({at - start:.1%} - {used + half}ch)"))
+        start, used = at, half if at else 2 * half
     return render.template(
         _HISTOGRAM,
         chart=chart,
+        labels=labels,
         most=max(each.count for each in chart.bins),
         rejected=sum(each.rejected for each in chart.bins),
         inset=f"margin-left:{chart.span[0]:.1%};margin-right:{1 - chart.span[1]:.1%}",

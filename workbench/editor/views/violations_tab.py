@@ -65,7 +65,8 @@ class ViolationsTab:
         result, mark = problem.result, problem.mark
         subject, aside = result.column or "Whole table", problem.effects_text if problem.effects else ""
         end = "Error" if problem.is_error else "Warning"
-        line = pieces.rule_line(mark, result.rule, subject=subject, finding=result.finding, aside=aside, end=end)
+        finding = pieces.finding_of(self._session, result)
+        line = pieces.rule_line(mark, result.rule, subject=subject, finding=finding, aside=aside, end=end)
         return f"{subject}: {result.rule} ({mark.label})", line
 
     def _choose(self, problem: Problem) -> None:

@@ -1,0 +1,59 @@
+import polars as pl
+import pytest
+
+import workbench as wb
+from tests.editor.user import User
+
+SHOP = """
+name: shop
+columns:
+  - name: id
+    type: integer
+    rules: [{kind: unique}]
+  - name: channel
+    type: string
+    rules: [{kind: accepted_values, values: [Retail, Wholesale]}]
+  - name: amount
+    type: number
+    rules: [{kind: range, min: 0, max: 1000}]
+table: [{kind: row_count, min: 1}]
+"""
+
+
+@pytest.fixture(autouse=True)
+def _in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def good():
+    return pl.DataFrame({"id": range(100), "channel": ["Retail", "Wholesale"] * 50, "amount": map(float, range(100))})
+
+
+@pytest.fixture
+def bad(good):
+    """The last three rows are of a new channel."""
+    return good.with_columns(channel=pl.when(pl.col("id") >= 97).then(pl.lit("Online")).otherwise("channel"))
+
+
+@pytest.fixture
+def ws():
+    """A workspace with version 1 of the contract `shop`."""
+    workspace = wb.Workspace()
+    workspace.save(wb.loads(SHOP))
+    return workspace
+
+
+@pytest.fixture
+def edit():
+    """`wb.edit`, which gives the person in front of it."""
+    users = []
+
+    def opened(*arguments, **options):
+        users.append(User(wb.edit(*arguments, **options)))
+        assert not (users[-1].session.notice and users[-1].session.notice.error)
+        return users[-1]
+
+    yield opened
+    for user in users:
+        user.editor.close()
