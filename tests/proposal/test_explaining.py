@@ -63,6 +63,12 @@ def test_in_february_every_flight_without_a_tail_number_also_lacks_its_departure
     assert found.findings[0].sentence == "In all 446 failing rows, dep_time is missing, against 3.3% of the others."
 
 
+def test_what_all_failing_rows_share_is_named_beside_a_sharper_part_of_it():
+    contract = wb.loads("name: t\ncolumns: [{name: tailnum, rules: [{kind: not_null}]}]")
+    found = explained(wb.sample("flights").filter(month=2, day=8), contract, "tailnum.not_null")
+    assert "In all 161 failing rows, dep_time is missing" in str(found)
+
+
 def test_the_counts_are_exact_where_the_search_saw_only_a_sample(monkeypatch):
     monkeypatch.setattr("workbench.explaining.comparing._SEARCHED_ROWS", 200)
     data = failing_where(table(1, 6_000), CAUSES["region"], rate=0.5, background=0.02)

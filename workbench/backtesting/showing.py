@@ -16,16 +16,17 @@ _MOST_CELLS = 100
 _STEP = 14
 
 _HEAT_MAP = """
-<div class="wb-scroll"><table style="width:auto" aria-label="Rules by batch">
+<style>.wb table.wb-heat td+td{padding:1px 0;min-width:7px;font-size:10px;text-align:center}
+.wb table.wb-heat td.wb-hit{background:color-mix(in srgb,currentColor 30%,transparent);font-weight:700}</style>
+<div class="wb-scroll"><table class="wb-heat" style="width:auto" aria-label="Rules by batch">
 <tr><th></th>{% for cell in columns[::step] %}
 <th colspan="{{ [step, columns|length - loop.index0 * step]|min }}" class="wb-small"
  style="padding:2px;text-align:left;white-space:nowrap;{{ 'max-width:0' if step > 1 else '' }}">
 {{- cell[0]|cut(20) if step == 1 or columns|length - loop.index0 * step > step // 2 else '' }}</th>{% endfor %}</tr>
 {% for id, cells in rows %}
 <tr><td style="white-space:nowrap;padding:1px 8px;text-align:left">{{ id|cut(50) }}</td>
-{%- for cell in cells %}<td class="wb-{{ cell.mark.tone }}" title="{{ cell.title }}"
- style="padding:1px 0;min-width:7px;font-size:{{ 8 if step > 1 else 12 }}px;text-align:center
-{{- ';background:color-mix(in srgb,currentColor 30%,transparent)' if cell.broken else '' }}">{{ cell.symbol }}</td>
+{%- for cell in cells %}<td class="wb-{{ cell.mark.tone }}{{ ' wb-hit' if cell.broken else '' }}" title="{{ cell.title }}">
+{{- cell.symbol }}</td>
 {%- endfor %}</tr>
 {% endfor %}</table></div>
 """

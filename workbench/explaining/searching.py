@@ -7,6 +7,7 @@ hypergeometric tail, multiplied by the number of conditions that could have been
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
@@ -23,6 +24,7 @@ _COARSE_CUTS = 40
 _MOST_CAUSES = 3
 _MOST_TWINS = 2
 _TWIN = 0.8
+_NEARLY_ALL = 0.95
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ def search(features: Sequence[Feature], failing: Mask) -> list[Condition]:
         return []
     best = ranked[0]
     found = [each for each in ranked[: 1 + _MOST_TWINS] if each.surprise >= _TWIN * best.surprise]
+    # What all failing rows share is worth saying, even if something else tells some of them apart more sharply.
+    if best.holds(features)[failing].mean() < _NEARLY_ALL:
+        shared = (each for each in ranked if each.holds(features)[failing].mean() >= _NEARLY_ALL)
+        found += [each for each in islice(shared, 1) if each not in found]
     narrowing = _standing_out(features, failing, best.holds(features))
     named = {each.feature for each in found}
     found += [each for each in narrowing if each.feature not in named and _matters(each, features, failing)][:1]

@@ -98,7 +98,11 @@ class Measure:
         low = least - room * low_tail * max(middle - least, width / 3) - self._straying
         high = max(high, greatest * min(12, 2 * math.exp(2 * self._growth)))
         if least < 0:
-            return min(low, -high / 4), max(high, -low / 4)
+            # Two tails of like length may trade places; a short one beside a long one has a cause.
+            alike = min(-least, greatest) > max(-least, greatest) / 5
+            return (
+                (min(low, -high / 2), max(high, -low / 2)) if alike else (min(low, 5 * least), max(high, 5 * greatest))
+            )
         if low > least / 2:
             return least / 2, high
         piles_up = float(np.mean(values == 0)) > 0.02 and not self.profile.moves

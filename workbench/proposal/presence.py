@@ -42,13 +42,13 @@ def presence_ideas(profile: Profile, *, gappy: bool) -> Iterator[Idea]:
 
 
 def _for_gaps_unseen(profile: Profile, rows: float) -> Decimal:
-    """Keys are there by design, and labels nearly always; a reading over time can fail for hours."""
+    """Keys and dates are there by design, and labels nearly always; a reading over time can fail for hours."""
     if profile.moves:
         drift = _DRIFT * (1 + (profile.timeline.reach > 6)) / math.sqrt(profile.sample.batches)
         return min(_OUTAGE, allowance(0, rows, drift))
     if profile.is_measure:
         return stray(rows) if rows >= 200 or profile.family == "integer" else min(_OUTAGE, allowance(0, rows))
-    is_key = is_identifier(profile.name) or profile.distinct == profile.count
+    is_key = is_identifier(profile.name) or profile.is_calendar or profile.distinct == profile.count
     return Decimal(0) if is_key or rows >= 10_000 else stray(rows)
 
 
