@@ -8,8 +8,10 @@ import polars as pl
 import workbench as wb
 from workbench.types import TYPE_NAMES
 
-AWKWARD = ["a", "b", "a b", "a_b", "aB", "on", "null", "2024", "1.10", "é", "日本", 'q"t', "it's", "x.y", "{table}", "${HOME}",
-           "message", "unit", "a\\b", "# c", "a: b", " pad ", "two\nlines", "-", "~", "😀", "*/", "010", "1e3", "NO"]  # fmt: skip
+AWKWARD = [
+    "a", "b", "a b", "a_b", "aB", "on", "null", "2024", "1.10", "é", "日本", 'q"t', "it's", "x.y", "{table}", "${X}",
+    "message", "unit", "a\\b", "# c", "a: b", " pad ", "two\nlines", "-", "~", "😀", "*/", "010", "1e3", "NO",
+]  # fmt: skip
 BOUNDS = {
     "number": ["-1", "0", "0.10", "1e3", "9007199254740993", "inf"],
     "date": ["1999-12-31", "2020-01-01", "2020-06-01T12:30:00+02:00"],

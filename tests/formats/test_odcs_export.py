@@ -94,18 +94,38 @@ def test_a_wrong_option_is_told_the_right_ones(every_kind, options, problem):
 
 RANGE, LIST = "{kind: range, min: 0, max: 9, name: small}", "{kind: accepted_values, values: [1, 2], id: mine}"
 EDITS = {
-    "query": (RANGE, '< 0 OR', '< 3 OR', {"x.range": {"name": "small", "min": "3", "max": "9"}}),
+    "query": (RANGE, "< 0 OR", "< 3 OR", {"x.range": {"name": "small", "min": "3", "max": "9"}}),
     "option": (RANGE, '"maximum": 9', '"maximum": 7', {"x.range": {"name": "small", "min": "0", "max": "7"}}),
     "name": ("{kind: not_null}", "Is never missing", "There", {"x.not_null": {"name": "There"}}),
     "severity": ("{kind: not_null}", '"error"', '"warning"', {"x.not_null": {"severity": "warning"}}),
     "required": ("{kind: not_null}", '"required": true', '"required": false', {}),
     "values": (LIST, "[1, 2]", "[1, 2, 3]", {"mine": {"values": ("1", "2", "3")}}),
     "tolerance": ("{kind: unique, tolerance: 1%}", 'EqualTo": 1', 'EqualTo": 100', {"x.unique": {"tolerance": 1}}),
-    "bound": ("{kind: distribution, metric: mean, min: 1}", "mustBeGreaterOrEqualTo", "mustBeLessThan", {"x.distribution": {"metric": "mean", "below": "1"}}),
-    "allowance": ("{kind: not_null}", '"mustBe": 0', '"mustBeLessThan": 5', {"row_count": {"max": 4, "where": '"x" IS NULL'}}),
-    "relationship": ("{kind: reference, dataset: a, key: id}", '"a.id"', '"b.no"', {"x.reference": {"dataset": "b", "key": ("no",)}}),
-    "implementation": ("{kind: drift, metric: mean, max_change: 1}", '"drift", "metric": "mean", "max_change": "100%"}, "dim', '"not_null"}, "dim', {"x.not_null": {}}),
-}  # fmt: skip
+    "bound": (
+        "{kind: distribution, metric: mean, min: 1}",
+        "mustBeGreaterOrEqualTo",
+        "mustBeLessThan",
+        {"x.distribution": {"metric": "mean", "below": "1"}},
+    ),
+    "allowance": (
+        "{kind: not_null}",
+        '"mustBe": 0',
+        '"mustBeLessThan": 5',
+        {"row_count": {"max": 4, "where": '"x" IS NULL'}},
+    ),
+    "relationship": (
+        "{kind: reference, dataset: a, key: id}",
+        '"a.id"',
+        '"b.no"',
+        {"x.reference": {"dataset": "b", "key": ("no",)}},
+    ),
+    "implementation": (
+        "{kind: drift, metric: mean, max_change: 1}",
+        '"drift", "metric": "mean", "max_change": "100%"}, "dim',
+        '"not_null"}, "dim',
+        {"x.not_null": {}},
+    ),
+}
 
 
 @pytest.mark.parametrize("edit", EDITS)

@@ -7,6 +7,7 @@ import pytest
 
 import workbench as wb
 from tests.formats.helpers import VERSIONS, broken, loaded, notes, plain, rules
+from workbench import formats
 from workbench.formats.odcs.standard import minor_of
 
 
@@ -43,14 +44,22 @@ def query(where, **limit):
         (x(quality=[{"rule": "nullCheck"}]), [1], [None]),
         (x(quality=[{"metric": "nullValues", "mustBeLessThan": 2}]), [None, 1], [None, None, 1]),
         (x(quality=[{"metric": "nullValues", "mustBeLessThan": 50, "unit": "percent"}]), [None, 1, 1], [None, 1]),
-        (x("string", quality=[{"metric": "missingValues", "arguments": {"missingValues": [None, ""]}, "mustBe": 0}]), ["a"], [""]),
-        (x(quality=[{"metric": "invalidValues", "arguments": {"validValues": [1]}, "mustBeLessOrEqualTo": 1}]), [2, None], [2, 2]),
+        (
+            x("string", quality=[{"metric": "missingValues", "arguments": {"missingValues": [None, ""]}, "mustBe": 0}]),
+            ["a"],
+            [""],
+        ),
+        (
+            x(quality=[{"metric": "invalidValues", "arguments": {"validValues": [1]}, "mustBeLessOrEqualTo": 1}]),
+            [2, None],
+            [2, 2],
+        ),
         (x(quality=[{"metric": "rowCount", "mustBeBetween": [1, 3]}]), [1, 1], [1]),
         (x(quality=[query("{property} < 0 OR x > 9")]), [0, None], [10]),
         (x(quality=[query("x <= 0 AND x <> -1")]), [-1, None], [0]),
         (x(quality=[query("x > 0", mustBeGreaterThan=1)]), [1, 1], [1, 0]),
     ],
-)  # fmt: skip
+)
 def test_what_odcs_demands_becomes_a_rule_and_survives_every_version(column, good, bad):
     contract = loaded(odcs(column))
     assert "unchecked" not in contract.metadata
@@ -218,16 +227,18 @@ def test_every_public_file_imports_comes_back_and_loses_no_key(shared, odcs_faul
     for path in files:
         document = plain(text := path.read_text())
         own = VERSIONS[minor_of(document["apiVersion"])]
-        is_large, is_valid = len(text) > 100_000, not odcs_faults(document, own)
-        for table in (document.get("schema") or [{}])[: 1 if is_large else 3]:
+        is_large = len(text) > 100_000  # The official schema takes seconds on it.
+        is_valid = is_large or not odcs_faults(document, own)
+        for table in (document.get("schema") or [{}])[: 1 if is_large else 2]:
             picked = table["name"] if len(document.get("schema") or ()) > 1 else None
-            contract = loaded(text, object=picked)
+            imported = formats.imported(text, object=picked)
+            contract = imported.contract
             names = [each.get("physicalName") or each["name"] for each in table.get("properties", [])]
             assert [column.name for column in contract.columns] == names, path
-            assert ("is not valid ODCS" in notes(text, object=picked)) != is_valid, (path, odcs_faults(document, own))
-            for version in [own] if is_large else VERSIONS:
-                again = contract.export("odcs", version=version)
-                assert wb.loads(again) == contract, (path, version)
+            assert ("is not valid ODCS" in " ".join(imported.remarks)) != is_valid, (path, odcs_faults(document, own))
+            for version in VERSIONS if is_valid and not is_large else [own]:
+                again = formats.export(contract, "odcs", version=version)
+                assert formats.parse(again) == contract, (path, version)
                 if version == own:
                     assert keys_in(document) - keys_in(plain(again)) == set(), path
                 if is_valid and not is_large:

@@ -60,13 +60,33 @@ CASES = {
     "std": ("integer", {"kind": "distribution", "metric": "std", "min": 2}, [0, 3, None], [0, 2, None]),
     "p75": ("integer", {"kind": "distribution", "metric": "p75", "max": 3.25}, [1, 2, 3, 4], [1, 2, 3, 5]),
     "sum": ("decimal", {"kind": "distribution", "metric": "sum", "max": 0.3}, [Decimal("0.3"), None], [Decimal("0.1")]),
-    "null_share": ("number", {"kind": "distribution", "metric": "null_share", "max": "25%"}, [NAN, 1.0], [NAN, None, 1.0]),
-    "distinct": ("string", {"kind": "distribution", "metric": "distinct_count", "below": 3}, ["a", "b", None], [*"abc"]),
+    "null_share": (
+        "number",
+        {"kind": "distribution", "metric": "null_share", "max": "25%"},
+        [NAN, 1.0],
+        [NAN, None, 1.0],
+    ),
+    "distinct": (
+        "string",
+        {"kind": "distribution", "metric": "distinct_count", "below": 3},
+        ["a", "b", None],
+        [*"abc"],
+    ),
     "mean_by": ("integer", {"kind": "distribution", "metric": "mean", "min": 2, "by": ["g"]}, [1, 3, 2], [9, 9, 1]),
-    "mean_of_nothing": ("integer", {"kind": "distribution", "metric": "mean", "min": 0, "by": ["g"]}, [1], [1, 1, None]),
+    "mean_of_nothing": (
+        "integer",
+        {"kind": "distribution", "metric": "mean", "min": 0, "by": ["g"]},
+        [1],
+        [1, 1, None],
+    ),
     "field": (NESTED, {"kind": "not_null"}, [{"n": 1}, None], [{"n": 1}, {"n": None}]),
     "items": (LINES, {"kind": "range", "min": 1}, [[{"n": 1}, None], [], None], [[{"n": 1}, {"n": 0}]]),
-    "two_metrics": ("string", [{"kind": "accepted_values", "values": [*"ab"]}, {"kind": "pattern", "regex": "a|b"}], ["a"], ["c"]),
+    "two_metrics": (
+        "string",
+        [{"kind": "accepted_values", "values": [*"ab"]}, {"kind": "pattern", "regex": "a|b"}],
+        ["a"],
+        ["c"],
+    ),
     "table_unique": ("integer", {"kind": "unique", "columns": ["g", "X"]}, [1, 2, 1, None], [1, 2, None]),
     "table_count_where": ("integer", {"kind": "row_count", "min": 1, "max": 1, "where": "X > 0"}, [1, 0], [1, 1, 0]),
     "table_count_by": ("integer", {"kind": "row_count", "min": 2, "by": ["X"]}, [1, 1, 2], [1, 2]),
@@ -74,9 +94,19 @@ CASES = {
     "table_skip_nulls": ("number", {"kind": "expression", "sql": "X < 1", "skip_nulls": True}, [0.0, NAN, None], [1.0]),
     "table_by_zero": ("integer", {"kind": "expression", "sql": "3 / X > 1"}, [2], [0]),
     "table_no_wrap": ("int8", {"kind": "expression", "sql": "X * X > 200"}, [100], [10]),
-    "table_fresh": ("datetime", {"kind": "freshness", "column": "X", "max_age": "26h"}, [NOW], [NOW - timedelta(hours=27)]),
-    "table_fresh_date": ("date", {"kind": "freshness", "column": "X", "max_age": "1h"}, [NOW.date()], [NOW.date() - timedelta(2)]),
-}  # fmt: skip
+    "table_fresh": (
+        "datetime",
+        {"kind": "freshness", "column": "X", "max_age": "26h"},
+        [NOW],
+        [NOW - timedelta(hours=27)],
+    ),
+    "table_fresh_date": (
+        "date",
+        {"kind": "freshness", "column": "X", "max_age": "1h"},
+        [NOW.date()],
+        [NOW.date() - timedelta(2)],
+    ),
+}
 WIDTHS = {"int8": pl.Int8, "uint64": pl.UInt64, "float32": pl.Float32}
 
 
@@ -105,13 +135,12 @@ def wide_table(*, spoiled):
 def judged(datacontract_python, odcs_schemas, tmp_path_factory):
     """By version and table: our report, and the tool's checks."""
     folder, contract, cases, reports = tmp_path_factory.mktemp("judged"), wide_contract(), {}, {}
-    counting = wb.Contract(name="few", columns=contract.columns[:1], table=contract.table[:1])
-    soft = counting.replace(table=[contract.table[0].replace(severity="warning")])
+    counts = [contract.table[0], contract.table[0].replace(id="soft", severity="warning")]
+    counting = wb.Contract(name="few", columns=contract.columns[:1], table=counts)
     runs = {
         "clean": (contract, wide_table(spoiled=False)),
         "spoiled": (contract, wide_table(spoiled=True)),
         "short": (counting, wide_table(spoiled=False).head(1)),
-        "warned": (soft, wide_table(spoiled=False).head(1)),
     }
     for name, (ours, frame) in runs.items():
         frame.write_parquet(path := folder / f"{name}.parquet")
@@ -160,5 +189,4 @@ def test_each_rule_fails_on_the_data_that_breaks_it(judged, version):
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_too_few_rows_fail_or_warn_by_the_rules_severity(judged, version):
-    assert outcomes(judged(version, "short")[1]) == {"rows": {"failed"}}
-    assert outcomes(judged(version, "warned")[1]) == {"rows": {"warning"}}
+    assert outcomes(judged(version, "short")[1]) == {"rows": {"failed"}, "soft": {"warning"}}

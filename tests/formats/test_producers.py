@@ -249,3 +249,11 @@ def test_named_types_cannot_multiply_a_small_file_without_limit():
     levels = {f"d{n}": {"properties": {f"f{i}": {"$ref": f"#/$defs/d{n + 1}"} for i in range(9)}} for n in range(9)}
     with pytest.raises(wb.ContractError, match="more than 20,000 fields"):
         loaded({"$ref": "#/$defs/d0", "$defs": levels | {"d9": {}}})
+
+
+def test_a_keyword_added_to_our_json_schema_is_a_rule_or_is_carried_and_listed():
+    document = json.loads(table("a").export("jsonschema"))
+    document["properties"]["a"] |= {"minimum": 1, "multipleOf": 2}
+    contract = loaded(document)
+    assert (rules(contract), contract.metadata["unchecked"]) == ({"a.range": {"min": "1"}}, ["a: multipleOf 2"])
+    assert json.loads(contract.export("jsonschema"))["properties"]["a"]["multipleOf"] == 2

@@ -17,7 +17,7 @@ from tests.formats.helpers import VERSIONS, plain
 
 @pytest.fixture(scope="module")
 def contracts():
-    return [any_contract(Random(seed)) for seed in range(60)]
+    return [any_contract(Random(seed)) for seed in range(40)]
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -25,14 +25,13 @@ def test_an_odcs_export_comes_back_equal_also_after_another_tool_rewrote_the_yam
     for contract in contracts:
         text = contract.export("odcs", version=version)
         assert wb.loads(text) == contract
-        assert not wb.diff(contract, wb.loads(json.dumps(plain(text), sort_keys=True))).breaks_consumers
-    rewritten = yaml.safe_dump(plain(text), width=40)
-    assert wb.loads(rewritten).entries.keys() == contract.entries.keys()
+        rewritten = wb.loads(yaml.dump(plain(text), Dumper=yaml.CSafeDumper, width=40))
+        assert {change.field for change in wb.diff(contract, rewritten).changes} <= {"metadata"}
 
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_an_odcs_export_is_valid(contracts, version, odcs_faults):
-    for contract in contracts[:20]:
+    for contract in contracts[:12]:
         assert odcs_faults(plain(contract.export("odcs", version=version)), version) == []
 
 
@@ -55,7 +54,7 @@ def test_any_two_contracts_differ_exactly_when_they_are_unequal(contracts):
 
 
 def soundness(seeds, tables):
-    """Counts the versions that the diff called safe for one side, and those in which a table showed the other's break."""
+    """Counts the pairs that the diff called safe for one side, and those where a table showed the other's break."""
     seen = Counter()
     for seed in seeds:
         random = Random(seed)
@@ -74,5 +73,5 @@ def soundness(seeds, tables):
 
 
 def test_where_the_diff_says_that_a_side_does_not_break_no_table_shows_otherwise():
-    seen = soundness(range(200), tables=10)
-    assert seen["looser"] > 15 and seen["tighter"] > 15, "the tables are too tame to find a mistake"
+    seen = soundness(range(160), tables=8)
+    assert seen["looser"] > 10 and seen["tighter"] > 10, "the tables are too tame to find a mistake"

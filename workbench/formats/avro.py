@@ -117,7 +117,7 @@ class _Writer:
     def _carried_schema(self, column: Column, *, is_required: bool) -> Any:
         """The type that it was imported with, such as an enum or an int, for as long as that says the same."""
         schema = carried_by(column, "avro").get("type")
-        if schema is None or column.fields or column.items:
+        if not schema or column.fields or column.items:
             return None
         reader = _Reader(Reading(Request(), "avro"))
         reader.learn(schema, "")
@@ -239,7 +239,7 @@ class _Reader:
         self.is_incomplete |= not all(known) or any(
             isinstance(n.get("values"), str) and n["values"] not in _PRIMITIVES for n in nodes
         )
-        if found.type is None:
+        if found.type is None and branches != _WRITTEN[None]:
             self._reading.skip(
                 path, f"the type {' or '.join(text(node.get('type')) or '?' for node in nodes) or 'null'}"
             )

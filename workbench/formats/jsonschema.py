@@ -129,7 +129,7 @@ def _rule_keywords(rule: Any, shape: TypeName | None) -> Node:
 
 
 def read(parsed: Any, request: Request) -> Imported:
-    document, reading = free_form(parsed), Reading(request, "jsonschema")
+    document, reading = free_form(parsed), Reading(request, "jsonschema", carries_edits=True)
     reader = _Reader(document, reading)
     node = reader.flattened(document, ())[0]
     if node.get("type") == "array":

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 from workbench.formats import native
 from workbench.formats.base import APPROXIMATED, UNCHECKED, Request
 from workbench.formats.keywords import is_hard
-from workbench.formats.loose import Node, digest, exact, filled, mapping, mappings, number, rule_at, without
+from workbench.formats.loose import Node, digest, exact, filled, listed, mapping, mappings, number, rule_at, without
 from workbench.rules import Column, ContractModel
 from workbench.rules.base import LABEL_FIELDS
 from workbench.rules.fields import Plain
@@ -49,8 +49,9 @@ class Field:
 class Reading:
     """One import: its notes, and its limits, because named types can multiply a small file."""
 
-    def __init__(self, request: Request, format: str) -> None:
-        self.request, self.format = request, format
+    def __init__(self, request: Request, format: str, *, carries_edits: bool = False) -> None:
+        """`carries_edits`: keywords that were added to an export of ours are carried too."""
+        self.request, self.format, self._carries_edits = request, format, carries_edits
         self.unchecked: list[str] = []
         self.approximated: list[str] = []
         self._count = 0
@@ -87,15 +88,15 @@ class Reading:
             {} if root.note is not None else filled({self.format: root.carried})
         )
         for key, found in ((UNCHECKED, self.unchecked), (APPROXIMATED, self.approximated)):
-            if found and root.note is None:
-                metadata[key] = list(dict.fromkeys(found))
+            if new := [each for each in dict.fromkeys(found) if each not in listed(metadata.get(key))]:
+                metadata[key] = listed(metadata.get(key)) + new
         return native.build(head | {"metadata": metadata}, self.request.origin)
 
     def _column(self, found: Field, restate: Callable[[Column], Field]) -> Column:
         parts: Node = {"name": found.name, "description": found.description}
         parts["fields"] = [self._column(each, restate) for each in found.fields]
         parts["items"] = found.items and self._column(found.items, restate)
-        said = {"type": found.type, "optional": found.optional, "rules": found.rules}
+        said: Node = {"type": found.type, "optional": found.optional, "rules": found.rules}
         if found.note is None:
             return self._built(found, parts | said | {"metadata": filled({self.format: found.carried})})
         note = parts | found.note
@@ -104,6 +105,8 @@ class Reading:
         expected = restate(copy)
         edits = {key: said[key] for key in ("type", "optional") if said[key] != getattr(expected, key)}
         rules = _reconciled(mappings(note.get("rules")), expected.rules, found.rules)
+        if self._carries_edits and digest(found.carried) != digest(expected.carried):
+            edits["metadata"] = without(copy.metadata, self.format) | filled({self.format: found.carried})
         return self._built(found, note | {"type": copy.type} | edits | {"rules": rules})
 
     def _built(self, found: Field, fields: Node) -> Column:
@@ -120,7 +123,10 @@ def _reconciled(ours: list[Node], expected: list[Node], found: list[Node]) -> li
         was, now = ([each for each in side if each["kind"] == kind] for side in (expected, found))
         if digest(was) == digest(now):
             continue
-        built = ((index, rule_at(("",), each) or rule_at((), each)) for index, each in enumerate(rules))
+        built = [(index, rule_at(("",), each) or rule_at((), each)) for index, each in enumerate(rules)]
+        if not was:  # What we have already, though we did not write it there, is nothing new.
+            known = [rule for _, rule in built if rule and rule.kind == kind and is_hard(rule)]
+            now = [each for each in now if not (new := rule_at(("",), each)) or all(map(new.differs_from, known))]
         index = next((i for i, rule in built if was and rule and rule.kind == kind and is_hard(rule)), len(rules))
         labels = {key: value for each in rules[index : index + 1] for key, value in each.items() if key in LABEL_FIELDS}
         rules[index : index + 1] = [(labels if not position else {}) | each for position, each in enumerate(now)]

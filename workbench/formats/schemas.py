@@ -50,7 +50,9 @@ def as_found(data: Any, contract: ContractModel | None) -> ContractModel:
 
 
 def _columns(declared: Sequence[Column], schema: Mapping[str, Any]) -> list[Column]:
-    kept = [_column(c, schema[c.name]) if c.name in schema else c for c in declared if c.name in schema or c.optional]
+    kept = [
+        _column(c, schema[c.name or ""]) if c.name in schema else c for c in declared if c.name in schema or c.optional
+    ]
     names = {column.name for column in declared}
     return kept + [_undeclared(name, dtype, optional=True) for name, dtype in schema.items() if name not in names]
 

@@ -34,15 +34,16 @@ from workbench.rules.literals import parse_duration
 from workbench.types import ITEMS, ColumnPath, TypeName, families_of, path_text
 from workbench.words import cut
 
-_SECONDS = {
-    "ms|milliseconds?": Fraction(1, 1_000),
-    "s|sec|seconds?": 1,
-    "m|min|minutes?": 60,
-    "h|hr|hours?": 3_600,
-    "d|days?": 86_400,
-    "w|weeks?": 604_800,
-    "y|yr|years?": 365 * 86_400,
+_UNITS = {
+    "ms|milliseconds?": (Fraction(1, 1_000), "s"),
+    "s|sec|seconds?": (Fraction(1), "s"),
+    "m|min|minutes?": (Fraction(1), "m"),
+    "h|hr|hours?": (Fraction(1), "h"),
+    "d|days?": (Fraction(1), "d"),
+    "w|weeks?": (Fraction(1), "w"),
+    "y|yr|years?": (Fraction(365), "d"),
 }
+"""A latency's units, each as so many of one of ours."""
 _DESCRIPTIVE = {"timezone", "defaultTimezone", "precision", "scale", "elementType", "distanceMetric"}
 _DESCRIPTIVE |= {"embeddingModel", "embeddingModelVersion"}
 _OPTIONS = "logicalTypeOptions"
@@ -116,7 +117,7 @@ def _checks(table: Table, path: ColumnPath) -> Iterator[Claim]:
         drafts = [(at, fields | _labels(item)) for at, fields in meaning.drafts] if meaning else []
         what = f"{sort} check" + (f" “{cut(name, 60)}”" if name else "")
         yield _claim(
-            table, path, what, drafts, (node, "quality", item), approximation=meaning and meaning.approximation
+            table, path, what, drafts, (node, "quality", item), approximation=meaning.approximation if meaning else None
         )
 
 
@@ -260,14 +261,5 @@ def max_age_of(entry: Node) -> str | None:
     amount, unit = number(entry.get("value")), word(entry.get("unit"))
     if amount is None:
         return text(entry.get("value")) if parse_duration(text(entry.get("value")) or "") is not None else None
-    size = next((size for names, size in _SECONDS.items() if re.fullmatch(names, unit)), None)
-    if size is None:
-        return None
-    short = {1: "s", 60: "m", 3_600: "h", 86_400: "d", 604_800: "w"}.get(size)  # type: ignore[call-overload]
-    return (
-        f"{written(amount)}{short}"
-        if short
-        else f"{written(amount * 365)}d"
-        if size > 1
-        else f"{written(amount * size)}s"
-    )
+    ours = (each for names, each in _UNITS.items() if re.fullmatch(names, unit))
+    return next((f"{written(amount * factor)}{letter}" for factor, letter in ours), None)

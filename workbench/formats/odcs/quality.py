@@ -39,7 +39,7 @@ def tabularia_kind(item: Node) -> str | None:
 def limits_of(item: Node) -> dict[str, Fraction] | None:
     """An item's operators as `min`, `max`, `above` and `below`; None where they make no interval."""
     fields = {operator: (field,) for field, operator in LIMITS.items()} | {"mustBe": ("min", "max")}
-    limits = {}
+    limits: dict[str, Fraction] = {}
     for operator in (each for each in OPERATORS if item.get(each) is not None):
         given = item[operator]
         if operator == "mustBeBetween" and len(listed(given)) == 2:

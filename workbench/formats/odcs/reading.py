@@ -85,7 +85,9 @@ class _Reader:
 
     def contract(self) -> ContractModel:
         rules = self._rules()
-        columns = {path: self._column(path) | {"rules": rules.get(path, [])} for path in self.table.properties}
+        columns: dict[ColumnPath, Node] = {
+            path: self._column(path) | {"rules": rules.get(path, [])} for path in self.table.properties
+        }
         for path, column in columns.items():
             if len(path) > 1 and path[-1] is ITEMS:
                 columns[path[:-1]]["items"] = column
@@ -123,7 +125,7 @@ class _Reader:
     def _column(self, path: ColumnPath) -> Node:
         node, declared = self.table.at(path), self.table.types[path]
         copy = mapping(take_custom(node, marks.COLUMN))
-        column = {key: copy.get(key) for key in ("optional", "severity", "metadata")}
+        column: Node = {key: copy.get(key) for key in ("optional", "severity", "metadata")}
         column |= {"name": None if path[-1] is ITEMS else path[-1], "type": declared}
         column |= {"description": _take_text(node, "description"), "tags": _take_tags(node)}
         if text(custom(node, marks.UNIT)) is not None:

@@ -80,7 +80,7 @@ class _Writer:
         node = {"logicalType": "object", "physicalType": "table"} | mapping(carried.get("object"))
         node["name"] = object_name(contract.name)
         self._add_children(node, (), contract.columns)
-        document = {"id": contract.name, "name": contract.name, "version": "0.0.0", "status": "active"}
+        document: Node = {"id": contract.name, "name": contract.name, "version": "0.0.0", "status": "active"}
         document |= without(carried, "object") | {"apiVersion": f"v{VERSIONS[self.minor]}", "kind": "DataContract"}
         if node["name"] != contract.name or object_name(text(document["name"]) or "") == node["name"]:
             document["name"] = contract.name
@@ -103,7 +103,11 @@ class _Writer:
         home, other = (node, document) if shared else (document, node)
         description = self.contract.description
         if description is not None:
-            home["description"] = description if shared else {"purpose": description} | mapping(home.get("description"))
+            home["description"] = (
+                description
+                if shared
+                else {"purpose": description} | without(mapping(home.get("description")), "purpose")
+            )
         if self.contract.tags:
             home["tags"] = list(self.contract.tags)
         if "tags" in other:

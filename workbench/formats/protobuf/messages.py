@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from antlr4.error.ErrorListener import ErrorListener
+from antlr4.error.ErrorListener import ErrorListener  # type: ignore[import-untyped]
 from proto_schema_parser import Parser, ast
 
 from workbench.formats.base import Request

@@ -1,0 +1,56 @@
+"""The manual's table of what each format keeps, found by exporting. Run this module to write it into the page."""
+
+import re
+from pathlib import Path
+
+import workbench as wb
+from tests.formats.helpers import plain
+from workbench import formats
+from workbench.rules import KINDS
+
+ROOT = Path(__file__).parents[2]
+PAGE = ROOT / "docs/formats.md"
+TABLE = re.compile(r"(?<=<!-- made by tests/formats/keeps.py -->\n)(\|.*\n)*")
+TARGETS = [(key, version) for key, each in formats.EXPORTS.items() for version in each.versions or [None]]
+
+
+def _cell(contract, rule_id, format, version):
+    export = formats.exported(contract, format, version=version)
+    if wb.loads(export.text) != contract:
+        return "lost"
+    if format != "odcs":
+        return "metadata" if any(note.endswith(f": {rule_id}") for note in export.notes) else "enforced"
+    table = plain(export.text)["schema"][0]
+    item = next(item for node in (table, *table["properties"]) for item in node.get("quality", ()))
+    return {"sql": "SQL", "custom": "metadata"}.get(item["type"]) or f"`{item['metric']}`"
+
+
+def _samples():
+    """A contract for each kind, with one error rule of it; then the variants that are written differently."""
+    whole = wb.load(ROOT / "tests/every_kind.yaml")
+    bare = whole.replace(columns=[column.replace(rules=None) for column in whole.columns], table=None)
+    for kind in KINDS:
+        for entry in [each for each in whole.entries.values() if each.rule.kind == kind][:1]:
+            excuses = dict.fromkeys(entry.rule.given().keys() & {"severity", "tolerance", "where"})
+            yield f"`{kind}`", bare.with_rule(entry.rule.replace(**excuses), entry.column)
+    yield "`freshness` on a column", bare.with_rule(wb.Freshness(max_age="1d", column="ordered"))
+    yield "`not_null` on floats", bare.with_rule(wb.NotNull(), "amount")
+    yield "`not_null` as a warning", bare.with_rule(wb.NotNull(severity="warning"), "id")
+    yield "`not_null` with `where` or `tolerance`", bare.with_rule(wb.NotNull(where="amount > 0", tolerance="1%"), "id")
+
+
+def table():
+    rows = [["Rule", *(f"{formats.EXPORTS[key].title} {version or ''}".strip() for key, version in TARGETS)]]
+    rows.append(["---"] * len(rows[0]))
+    for label, contract in _samples():
+        (rule_id,) = (entry.id for entry in contract.entries.values() if entry.index is not None)
+        rows.append([label, *(_cell(contract, rule_id, *target) for target in TARGETS)])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def current_page():
+    return TABLE.sub(lambda _: table(), PAGE.read_text("utf-8"))
+
+
+if __name__ == "__main__":
+    PAGE.write_text(current_page(), "utf-8")
