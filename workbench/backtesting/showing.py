@@ -25,8 +25,8 @@ _HEAT_MAP = """
 {{- cell[0]|cut(20) if step == 1 or columns|length - loop.index0 * step > step // 2 else '' }}</th>{% endfor %}</tr>
 {% for id, cells in rows %}
 <tr><td style="white-space:nowrap;padding:1px 8px;text-align:left">{{ id|cut(50) }}</td>
-{%- for cell in cells %}<td class="wb-{{ cell.mark.tone }}{{ ' wb-hit' if cell.broken else '' }}" title="{{ cell.title }}">
-{{- cell.symbol }}</td>
+{%- for cell in cells %}<td class="wb-{{ cell.mark.tone }}{{ ' wb-hit' if cell.broken else '' }}" title="
+{{- cell.title }}">{{ cell.symbol }}</td>
 {%- endfor %}</tr>
 {% endfor %}</table></div>
 """
