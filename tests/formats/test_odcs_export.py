@@ -214,3 +214,10 @@ def test_duckdb_gives_an_exported_condition_our_value_on_each_row(condition):
     untrue, false = (set(report.failing_rows(result.id)["_row"]) for result in report.results)
     assert theirs == [False if row in false else None if row in untrue else True for row in range(FRAME.height)]
     assert translate.doubts == []
+
+
+def test_an_exports_notes_quote_no_value_since_it_may_be_masked():
+    export = formats.exported(wb.loads(on_x("{kind: accepted_values, values: [secret]}", type="integer")))
+    assert export.notes == (
+        "x.accepted_values: other tools will skip it: one of its values does not suit a column of type integer",
+    )

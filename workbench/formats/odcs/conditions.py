@@ -15,7 +15,6 @@ from workbench.rules.literals import DAY, parse_boolean, parse_duration, parse_m
 from workbench.rules.sql.operands import Constant
 from workbench.rules.sql.parsing import parse
 from workbench.types import ColumnPath, TypeName, families_of, path_text
-from workbench.words import visible
 
 # datacontract-cli replaces these wherever they stand, also inside a text; `${X}` by an environment variable.
 PLACEHOLDER = re.compile(
@@ -79,7 +78,7 @@ def value_sql(text: str, declared: TypeName, zone: tzinfo, *, upper: bool = Fals
             return f"DATE '{text}'"
         rest = DAY - Fraction(1, 10**6) if upper and moment.whole_day else 0
         return f"TIMESTAMP '{_clock(moment.on_wall(zone) + rest)}'"
-    raise Unevaluable(f"{visible(text)} does not suit a column of type {declared}")
+    raise Unevaluable(f"one of its values does not suit a column of type {declared}")  # It may be masked.
 
 
 def _clock(seconds: Fraction) -> datetime:
