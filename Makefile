@@ -24,6 +24,7 @@ notebooks: $(VENV)/.test
 # The pages that are made from the code.
 docs: $(VENV)/.test
 	$(BIN)/python docs/generate.py
+	$(BIN)/python -m tests.formats.keeps
 
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/speed.py --all

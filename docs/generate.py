@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import runpy
 from decimal import Decimal
 from pathlib import Path
 
@@ -67,9 +68,23 @@ def rule_reference() -> str:
     return "\n\n".join(sections) + "\n"
 
 
+def name_reference() -> str:
+    surface = runpy.run_path(str(HERE / "surface.py"))
+    sections = [
+        "<!-- Made from the code by docs/generate.py. -->",
+        "# Names and commands",
+        "What is here, and what the other pages name, is public. Everything else may change.",
+    ]
+    for title, listing in (("Python", "python_names"), ("Commands", "commands"), ("HTTP routes", "routes")):
+        rows = [f"| `{usage}` | {summary.replace('|', '/')} |" for usage, summary in surface[listing]()]
+        sections += [f"## {title}", "\n".join(["| | |", "|---|---|", *rows])]
+    return "\n\n".join(sections) + "\n"
+
+
 def pages() -> dict[Path, str]:
     return {
         HERE / "rules.md": rule_reference(),
+        HERE / "reference.md": name_reference(),
         HERE / "contract.schema.json": json.dumps(contract_schema(), indent=1) + "\n",
     }
 

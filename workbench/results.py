@@ -100,6 +100,7 @@ class Findings:
 
     @property
     def status(self) -> Status:
+        """`failed` if an error rule is broken, else `warning` if a warning rule is, else `passed`."""
         return "failed" if self.failures else "warning" if self.warnings else "passed"
 
     @property

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -28,8 +27,7 @@ def build() -> typer.Typer:
     )
     app.callback(invoke_without_command=True)(_about)
     for name in _MODULES:
-        if find_spec(f"workbench.cli.{name}"):
-            import_module(f"workbench.cli.{name}").register(app)
+        import_module(f"workbench.cli.{name}").register(app)
     return app
 
 

@@ -37,7 +37,10 @@ class Fix:
 
 
 class Rule(Frozen):
-    """The base of all rules. A kind derives from one of the shapes in `shapes.py`; its docstring is its manual."""
+    """The base of all rules.
+
+    A kind derives from one of the shapes in `shapes.py`; its docstring is its manual.
+    """
 
     title: ClassVar[str]
     """The kind in a menu."""

@@ -42,6 +42,7 @@ class Workspace:
 
     @property
     def folder(self) -> Path:
+        """Where the contracts are."""
         return self._home.folder
 
     def names(self) -> list[str]:
