@@ -83,8 +83,9 @@ def rounded(value: Exact, *, up: bool, digits: int = 4) -> str:
 
 def observed(value: Exact, slack: Exact = Fraction(0)) -> JsonScalar:
     """A figure as the report gives it: 0.1 where only the order of adding floats made it 0.10000000000000002."""
-    if slack and abs(value) < 1e308 and abs((short := Fraction(f"{float(value):.12g}")) - value) <= slack / 1_000:
-        value = short
+    if slack and isinstance(value, Fraction) and abs(value) < 1e308:
+        short = Fraction(f"{float(value):.12g}")
+        value = short if abs(short - value) <= slack / 1_000 else value
     if isinstance(value, float) or abs(value) > 1e308:
         return to_json(value if isinstance(value, float) else math.inf if value > 0 else -math.inf)
     return int(value) if value == int(value) and abs(value) < 10**38 else float(value)
