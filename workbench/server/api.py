@@ -18,7 +18,7 @@ from workbench.contract import Contract
 from workbench.errors import CheckTimeout, WorkbenchError
 from workbench.server import bodies, editing, shapes
 from workbench.server.access import Admin, Connector, Editor, Viewer, service_of
-from workbench.server.failures import Refusal
+from workbench.server.failures import Refusal, refusal_for
 from workbench.server.scoped import ScopedWorkspace
 from workbench.server.shapes import Json
 from workbench.sources import Watch
@@ -105,8 +105,8 @@ async def put_contract(
     try:
         if saved.active and await run_in_threadpool(editing.has_served_file, scoped, name):
             report = await _checked(request, scoped, name, None, "save")
-    except (Refusal, CheckTimeout) as error:
-        check_error = getattr(error, "detail", str(error))
+    except (Refusal, WorkbenchError) as error:
+        check_error = refusal_for(error, [str(scoped.home.folder)]).detail
 
     def answer() -> Response:
         facts = {"name": name, "version": saved.version, "state": scoped.workspace.state(name)}

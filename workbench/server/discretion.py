@@ -8,6 +8,7 @@ from typing import Any
 from workbench.results import Findings, Result, Sample, Status
 from workbench.rules import KINDS, ContractModel, Entry
 from workbench.rules.describing import describe, reads_masked
+from workbench.types import ColumnPath
 from workbench.words import MASK, plural
 from workbench.workspace.tokens import Token
 
@@ -15,6 +16,7 @@ _STEP = r"[^\s/\\'\",;()]+"
 _FOLDERS = re.compile(rf"(?<![^\s'\"(=])(?:[a-z][a-z0-9+]*:/+|[A-Z]:\\|/|~/|\.\.?/)(?:{_STEP}[/\\])+")
 # For a file that is gone, the reader suggests one beside it, which may be another dataset's.
 _NEIGHBOUR = re.compile(r"(?<=does not exist); did you mean .*")
+_ANY_COLUMN = ("",)  # No column has this name, so only a tag on the whole contract masks it.
 _WITHHELD = "withheld, as it tells of a dataset that this token does not reach"
 
 
@@ -50,12 +52,11 @@ def outside_references(contract: ContractModel, token: Token) -> list[str]:
     return [entry.id for entry in contract.entries.values() if (other := _other(entry)) and not token.reaches(other)]
 
 
-def masks_less(contract: ContractModel, other: ContractModel) -> bool:
-    """Whether `contract` would show a value that `other` masks."""
-    everything = ("",)  # No column has this name, so only the contract's own tag masks it.
-    return other.masks_anything and any(
-        other.is_masked(path) and not contract.is_masked(path) for path in (everything, *other.columns_by_path)
-    )
+def masked_paths(contract: ContractModel | None) -> frozenset[ColumnPath]:
+    """Of a contract that cannot be loaded, all are taken to be."""
+    if contract is None:
+        return frozenset([_ANY_COLUMN])
+    return frozenset(filter(contract.is_masked, (_ANY_COLUMN, *contract.columns_by_path)))
 
 
 def may_name_paths(report: Findings) -> bool:
@@ -66,7 +67,8 @@ def fit(
     report: Findings, then: ContractModel | None, now: ContractModel | None, token: Token, known_folders: Sequence[str]
 ) -> Findings:
     """`then` is the contract that the report was made under, and `now` is today's."""
-    masked_since = now if now and now.masks_anything and (then is None or masks_less(then, now)) else None
+    masks_more = now and now.masks_anything and not (then and all(map(then.is_masked, masked_paths(now))))
+    masked_since = now if masks_more else None
     results, withheld = [], 0
     for result in report.results:
         entry = then.entries.get(result.id) if then else None

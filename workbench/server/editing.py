@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
 from workbench import formats
 from workbench.contract import Contract
 from workbench.errors import ContractError, DataError
+from workbench.formats.documents import read_text
 from workbench.results import Findings
 from workbench.server import discretion
 from workbench.server.failures import Refusal, malformed
 from workbench.server.scoped import ScopedWorkspace
 from workbench.sources import Watch
+from workbench.types import ColumnPath
 from workbench.words import listing
 from workbench.workspace import recording, settings, tables
 from workbench.workspace.names import path_of
@@ -78,8 +81,16 @@ def _would_unmask(scoped: ScopedWorkspace, contract: Contract) -> bool:
     with scoped.home.database.reading() as connection:
         since = connection.scalar(written.with_only_columns(checks.version).order_by(checks.id.desc()).limit(1))
     versions = (each for each in scoped.home.shelf.versions(contract.name) if each >= (since or 0))
-    earlier = (scoped.terms(contract.name, each) for each in versions)
-    return any(each is None or discretion.masks_less(contract, each) for each in earlier)
+    files = (scoped.home.shelf.version_file(contract.name, each) for each in versions)
+    return not all(contract.is_masked(path) for file in files for path in _masked_in(file, file.stat().st_mtime_ns))
+
+
+@lru_cache(maxsize=100_000)
+def _masked_in(version_file: Path, modified: int) -> frozenset[ColumnPath]:
+    try:
+        return discretion.masked_paths(formats.parse(read_text(version_file), name="any"))
+    except ContractError:
+        return discretion.masked_paths(None)
 
 
 def _unrecorded(

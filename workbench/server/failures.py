@@ -41,7 +41,7 @@ def answer_in(app: FastAPI, page: Callable[[Request, Refusal], Response]) -> Non
     """JSON under /api, and a page elsewhere."""
 
     async def answer(request: Request, error: Exception) -> Response:
-        refusal = _refusal(error, [str(app.state.service.workspace.folder)])
+        refusal = refusal_for(error, [str(app.state.service.workspace.folder)])
         if not request.scope["path"].startswith("/api"):
             return page(request, refusal)
         body = {"detail": refusal.detail, "problems": list(refusal.problems or [refusal.detail])}
@@ -51,7 +51,7 @@ def answer_in(app: FastAPI, page: Callable[[Request, Refusal], Response]) -> Non
         app.add_exception_handler(sort, answer)
 
 
-def _refusal(error: Exception, known_paths: Sequence[str]) -> Refusal:
+def refusal_for(error: Exception, known_paths: Sequence[str]) -> Refusal:
     match error:
         case Refusal():
             return error

@@ -18,6 +18,7 @@ from markupsafe import Markup
 
 from workbench import render
 from workbench.render import charts
+from workbench.render.workspaces import ago
 from workbench.results import Findings
 from workbench.server import bodies
 from workbench.server.access import Reader, admit, cookie_name, service_of
@@ -33,7 +34,7 @@ _HEADERS = PRIVATE | {
     "Referrer-Policy": "same-origin",
 }
 _OWN_PAGE = re.compile(r"/(datasets/[\w%.~/-]+)?(\?[\w%.~=&+-]*)?", re.ASCII)
-_MOST_TRENDS = 3
+_MOST_TRENDS, _FEWEST_RULES = 3, 8
 
 router = APIRouter(include_in_schema=False)
 
@@ -71,7 +72,9 @@ def dataset(scoped: Reader, request: Request, name: str) -> Response:
         terms=contract and render.contract_html(contract, whole=True, styled=False),
         checks=checks,
         reports=_reports(checks, summary, scoped.standing(name)),
-        charts=_charts(drawn) if drawn else (),
+        wide=drawn and _charts(drawn, charts.WIDE),
+        narrow=drawn and _charts(drawn[-charts.NARROW.slots :], charts.NARROW),
+        age=summary.updated_at and ago(datetime.now(UTC) - summary.updated_at),
     )
 
 
@@ -134,7 +137,7 @@ def _reports(
     found: list[tuple[str, Recorded | None, Findings]] = [("Last report", each, each.report) for each in checks[-1:]]
     if summary.state == "update_refused":
         refusals = [each for each in checks if each.outcome == "refused"]
-        found += [("The refused update", each, each.report) for each in refusals[-1:] if each is not checks[-1]]
+        found[:0] = [("The refused update", each, each.report) for each in refusals[-1:] if each is not checks[-1]]
     if standing and standing.results and all(standing.checked_at != report.checked_at for *_, report in found):
         found.append(("The data being served", None, standing))
     return [
@@ -148,13 +151,14 @@ def _reports(
 
 
 @lru_cache(maxsize=64)
-def _charts(checks: tuple[tuple[str, Findings], ...]) -> tuple[Markup, ...]:
+def _charts(checks: tuple[tuple[str, Findings], ...], size: charts.Size) -> tuple[Markup, ...]:
     """Kept by what they show, which differs from token to token."""
-    broken = (each.id for _, report in reversed(checks) for each in (*report.failures, *report.warnings))
-    figured = {each.id for _, report in checks for each in report.results if each.violations or each.observed}
-    trends = [each for each in dict.fromkeys(broken) if each in figured][:_MOST_TRENDS] if len(checks) > 1 else []
-    drawn = [charts.heat_map(checks), charts.row_counts(checks), *(charts.rule_trend(checks, each) for each in trends)]
-    return tuple(map(charts.svg, drawn))
+    broken = dict.fromkeys(each.id for _, report in reversed(checks) for each in (*report.failures, *report.warnings))
+    counted = {each.id for _, report in checks for each in report.results if each.violations}
+    trends = [each for each in broken if each in counted][:_MOST_TRENDS] if len(checks) > 1 else []
+    rules = min(max(len(broken), _FEWEST_RULES), charts.MOST_RULES)
+    drawn = [charts.heat_map(checks, most_rules=rules, size=size), charts.row_counts(checks, size=size)]
+    return tuple(map(charts.svg, [*drawn, *(charts.rule_trend(checks, each, size=size) for each in trends)]))
 
 
 def _page(

@@ -54,8 +54,9 @@ class ScopedWorkspace:
     def contract(self, name: str, version: int | None = None) -> Contract:
         try:
             return self.workspace.contract(self.known(name), version)
-        except UnknownDataset as error:  # About this dataset alone: it was removed, or lacks that version.
-            raise Refusal(404, str(error)) from None
+        except UnknownDataset:
+            reason = f"has no version {version}" if version else "was removed; its versions and history remain"
+            raise Refusal(404, f"{name} {reason}.") from None
 
     def recent(self, name: str, limit: int) -> list[ledger.Recorded]:
         """Oldest first."""
@@ -99,20 +100,21 @@ class ScopedWorkspace:
 
     def shown(self, name: str, reports: Sequence[Findings]) -> list[Findings]:
         """Reports as this token may read them today."""
-        at_version = cache(lambda version: self.terms(name, version))
+        at_version = cache(lambda version: self._terms(name, version))
         now = at_version(None) or at_version(max(self.home.shelf.versions(name), default=None))
+        earlier = at_version if self.token.datasets or (now and now.masks_anything) else lambda _: None
         paths = self._paths() if any(map(discretion.may_name_paths, reports)) else []
-        return [discretion.fit(each, at_version(each.version), now, self.token, paths) for each in reports]
+        return [discretion.fit(each, earlier(each.version), now, self.token, paths) for each in reports]
 
-    def terms(self, name: str, version: int | None) -> Contract | None:
+    def discreet(self, text: str) -> str:
+        return discretion.without_paths(text, self._paths())
+
+    def _terms(self, name: str, version: int | None) -> Contract | None:
         """None where that contract is gone or malformed."""
         try:
             return self.workspace.contract(name, version)
         except ContractError:
             return None
-
-    def discreet(self, text: str) -> str:
-        return discretion.without_paths(text, self._paths())
 
     def _overview(self) -> list[Summary]:
         names = list(filter(self.token.reaches, self.workspace.names()))
