@@ -17,7 +17,8 @@ from workbench.words import percent
 
 _SCALE = 1.9
 """How many times larger or smaller a steady measure may become. Most mix-ups of units are larger than this."""
-_WIDEST_SCALE = 12
+_WIDEST_SCALE = 3.2
+"""A scale that needs more room than this is not steady, and its bounds would tell little that the range does not."""
 _STRAYING = 3.0
 """A level may move this many times its movement so far, times the timeline's reach."""
 _SURELY_VARIES = 15

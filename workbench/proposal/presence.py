@@ -15,6 +15,8 @@ from workbench.types import ITEMS
 from workbench.words import percent
 
 _MOST_MISSING = Decimal("0.8")
+_FEW_ROWS = 50
+"""So few rows without a gap still leave room for one in twenty."""
 _DRIFT = 0.3
 _OUTAGE = Decimal("0.4")
 
@@ -27,7 +29,9 @@ def presence_ideas(profile: Profile, *, gappy: bool) -> Iterator[Idea]:
     seen = sample.counted(len(cells), "item" if ITEMS in profile.path else "row")
     rows = len(cells) / sample.batches
     if not cells.has_nulls():
-        tolerance = _for_gaps_unseen(profile, rows) if gappy and len(cells) >= ENOUGH else Decimal(0)
+        few_readings = profile.is_measure and timeline.is_dated and rows < _FEW_ROWS
+        doubtful = len(cells) >= ENOUGH and (gappy or few_readings)
+        tolerance = _for_gaps_unseen(profile, rows) if doubtful else Decimal(0)
         yield Idea(profile.path, observed(NotNull, f"none missing in {seen}", tolerance=tolerance))
         return
     missing = cells.is_null().to_numpy().astype(np.float64)
@@ -47,7 +51,8 @@ def _for_gaps_unseen(profile: Profile, rows: float) -> Decimal:
         drift = _DRIFT * (1 + (profile.timeline.reach > 6)) / math.sqrt(profile.sample.batches)
         return min(_OUTAGE, allowance(0, rows, drift))
     if profile.is_measure:
-        return stray(rows) if rows >= 200 or profile.family == "integer" else min(_OUTAGE, allowance(0, rows))
+        is_settled = rows >= (_FEW_ROWS if profile.family == "integer" else 4 * _FEW_ROWS)
+        return stray(rows) if is_settled else min(_OUTAGE, allowance(0, rows))
     is_key = is_identifier(profile.name) or profile.is_calendar or profile.distinct == profile.count
     return Decimal(0) if is_key or rows >= 10_000 else stray(rows)
 
