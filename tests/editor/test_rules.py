@@ -141,6 +141,16 @@ def test_values_that_an_input_would_trim_survive_an_edit_of_their_list(edit):
     assert rule(user, "x.accepted_values").values == ("", " a", '"b"', "c\td", "e")
 
 
+def test_values_are_added_and_removed_one_by_one(ws, edit, good):
+    user = edit(good, "shop")
+    user.click("channel", "Is one of")
+    for typed in (" Online ", "Online", '""'):
+        user.set("Add to Values", typed)
+    user.click("Remove Retail")
+    assert rule(user, "channel.accepted_values").values == ("Wholesale", "Online", "")
+    assert user.field("Add to Values").value == ""
+
+
 def test_a_long_list_is_edited_a_value_a_line(edit):
     listed = wb.Column(name="x", rules=[wb.AcceptedValues(values=range(200))])
     user = edit(pl.DataFrame({"x": [1]}), "t", contract=wb.Contract(name="t", columns=[listed]))

@@ -1,14 +1,13 @@
 """The other tabs, Propose and Export."""
 
-import socket
 from datetime import date, timedelta
 
 import ipywidgets as widgets
 import polars as pl
 import pytest
-from aiosmtpd.controller import Controller
 
 import workbench as wb
+from tests.workspace.servers import Mailbox
 from workbench import formats
 
 
@@ -98,21 +97,12 @@ def test_settings_are_edits_of_the_draft(ws, edit, good):
 @pytest.fixture
 def mailbox(ws):
     """The messages that reach a real mail server, which is the workspace's connection `mail`."""
-
-    class Handler(list):
-        async def handle_DATA(self, server, session, envelope):
-            self.append(envelope)
-            return "250 OK"
-
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    server = Controller(Handler(), hostname="127.0.0.1", port=port)
-    server.start()
+    server = Mailbox()
     (ws.folder / ".workbench/settings.yaml").write_text(
-        f"connections:\n  mail: {{type: smtp, host: 127.0.0.1, port: {port}, security: none, "
+        f"connections:\n  mail: {{type: smtp, host: 127.0.0.1, port: {server.port}, security: none, "
         "sender: contracts@example.com, allowed_domains: [example.com]}\n"
     )
-    yield server.handler
+    yield server.messages
     server.stop()
 
 
@@ -123,7 +113,7 @@ def test_recipients_are_set_and_get_a_test_message(ws, edit, good, mailbox):
     assert ws.recipients("shop") == user.field("Recipients").value == []
     user.set("Recipients", ["a@example.com"])
     user.click("Send a test message")
-    assert [message.rcpt_tos for message in mailbox] == [["a@example.com"]]
+    assert [message.recipients for message in mailbox] == [["a@example.com"]]
     assert ws.versions("shop") == [1]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+import polars as pl
 from markupsafe import Markup
 
 from workbench import render
@@ -18,6 +19,7 @@ from workbench.sources import Watch
 from workbench.words import plural
 
 _LAST_CHECKS = 12
+_SURELY_IN_VIEW = 6
 _SAMPLES = """
 <div class="wb-samples"><span class="wb-muted">Found</span>
 {% for text, count in samples %}
@@ -98,7 +100,11 @@ def _rows_html(judged: Judged, start: int, size: int, watch: Watch) -> Markup:
     rows, contract = evidence.page_of_rows(judged, start, size, watch), judged.check.contract
     masked = [name for name in judged.check.source.schema if contract.is_masked((name,))]
     tone = "bad" if render.mark_of(judged.result).tone == "bad" else "warn"
-    return render.rows_html(rows, evidence.judged_columns(judged), masked=masked, tone=tone, most=size, styled=False)
+    judged_columns = evidence.judged_columns(judged)
+    if not set(judged_columns) & set(rows.columns[:_SURELY_IN_VIEW]):
+        order = sorted(rows.columns[1:], key=lambda name: name not in judged_columns)
+        rows = pl.DataFrame([rows.get_column(name) for name in (rows.columns[0], *order)])
+    return render.rows_html(rows, judged_columns, masked=masked, tone=tone, most=size, styled=False)
 
 
 def _explained(judged: Judged, watch: Watch) -> Markup:

@@ -11,13 +11,14 @@ import ipywidgets as widgets
 from markupsafe import Markup
 from pydantic import ValidationError
 
+from workbench.editor.views.chips import chips
 from workbench.editor.views.kit import Kit, fill, mark, set_options
 from workbench.errors import ContractError
 from workbench.rules.fields import share_text
 from workbench.rules.frozen import Frozen, _choices, problems_in
 from workbench.rules.metrics import METRICS
 
-_MOST_TAGS = 60
+_MOST_TAGS = 30
 _LABELS = {
     "where": "Only where",
     "by": "In every",
@@ -46,11 +47,12 @@ class _Field:
             "zone": (widgets.Combobox, text),
             "flag": (widgets.Checkbox, {"description": label, "indent": False}),
             "choice": (widgets.Dropdown, {"description": label}),
-            "tags": (widgets.TagsInput, {"description": label, "allow_duplicates": False, "placeholder": "add…"}),
         }
-        kind, traits = inputs[shape]
         self.shape = shape
-        self.input = kit.control(kind, changed, **traits)
+        if shape == "tags":
+            self.input = chips(kit, label, changed)
+        else:
+            self.input = kit.control(inputs[shape][0], changed, **inputs[shape][1])
         self.note = kit.html("wbe-note wbe-hidden")
         # Of all the inputs, only this one does not draw its own label.
         title = [kit.html("wbe-label", Markup.escape(label))] if shape == "tags" else []
@@ -108,8 +110,11 @@ class Form:
                 self._drawn[field] = state
                 self._set(field, name, value, columns)
             problem = problems.get(name) or (homeless if name == beside else None)
-            mark(field.box, "wbe-wrong", problem)
-            fill(field.note, f"✕ {problem}" if problem else (info.description or "") if self._hints else "")
+            awaited = info.is_required() and value is None and name not in self._typed  # That is no mistake yet.
+            hint = (info.description or "") if self._hints or awaited else ""
+            mark(field.box, "wbe-wrong", problem and not awaited)
+            mark(field.box, "wbe-awaited", awaited)
+            fill(field.note, f"✕ {problem}" if problem and not awaited else hint)
         self.box.children = tuple(field.box for field in fields)
 
     def try_as_it_is(self) -> None:
@@ -145,8 +150,7 @@ class Form:
         elif field.shape in ("tags", "lines"):
             texts = [_quoted(each) for each in value or ()]
             if field.shape == "tags" and sort == "columns":
-                known = [*map(_quoted, columns), *texts, *control.value]  # Each tag must be allowed at all times.
-                control.allowed_tags = list(dict.fromkeys(known)) if columns else []
+                control.children[-1].options = tuple(map(_quoted, columns))
             control.value = texts if field.shape == "tags" else "\n".join(texts)
         elif field.shape == "flag":
             control.value = bool(value)

@@ -11,7 +11,7 @@ from workbench.render import Mark
 from workbench.results import Result
 from workbench.rules import ContractModel, Entry
 from workbench.rules.describing import describe
-from workbench.words import cut, number
+from workbench.words import cut, number, percent, plural
 
 CHECKING = Mark("…", "Being checked", "none")
 UNCHECKED = Mark("○", "Not checked", "none")
@@ -22,7 +22,7 @@ _RULE = """
 {% if subject %}<b>{{ subject | cut(60) }}</b> {% endif %}<span class="wbe-sentence">{{ sentence }}</span>
 {% if finding %} <span class="wbe-finding wb-{{ tone }}">{{ finding }}</span>{% endif %}
 {% if aside %} <span class="wbe-aside">
-{{- "· " if finding and tone == "muted" else "" }}{{ aside | cut(160) }}</span>{% endif %}
+{{- aside | cut(160) }}</span>{% endif %}
 </span>{% if end %}<span class="wbe-end">{{ end }}</span>{% endif %}
 """
 _CHANGES = """
@@ -75,6 +75,8 @@ def finding_of(session: Session, result: Result) -> str:
         return ""
     if result.violations and session.live.judged[result.id].on_sample:
         return f"{result.finding} in the sample"
+    if result.outcome == "passed" and result.violations and result.looked_at:
+        return f"now {percent(result.violations / result.looked_at)} ({plural(result.violations, 'row')})"
     figure = number(result.observed) if isinstance(result.observed, int | float) else None
     return f"now {figure}" if not result.broken and result.finding.endswith(f" is {figure}") else result.finding
 

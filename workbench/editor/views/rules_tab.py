@@ -12,7 +12,7 @@ from workbench.editor.profile import Profile, is_drawn, profile
 from workbench.editor.session import Session
 from workbench.editor.views import pieces
 from workbench.editor.views.card import Card
-from workbench.editor.views.kit import Buttons, Kit, fill, show
+from workbench.editor.views.kit import Buttons, Kit, fill, mark, show
 from workbench.editor.views.listing import Listing
 from workbench.editor.views.value_chart import value_chart
 from workbench.errors import WorkbenchError
@@ -27,7 +27,8 @@ _OFFERED = render.Mark("+", "Not in the contract", "none")
 _COLUMN = """
 {{ symbol(mark) }}
 <span class="wbe-name{{ ' wbe-strong' if not group.path else '' }}{{ ' wb-muted' if group.offered else '' }}">
-{{- group.name | cut(200) }}</span><span class="wbe-end">{{ end | cut(40) }}</span>
+{{- group.name | cut(200) }}</span>
+<span class="wbe-end{{ ' wbe-apart' if group.offered or group.absent else '' }}">{{ end | cut(40) }}</span>
 """
 _HEAD = """
 <div class="wbe-column-name" role="heading" aria-level="3">{{ name | cut(300) }}</div>
@@ -63,8 +64,10 @@ class RulesTab:
         self._kinds = Buttons(kit, "wbe-kinds")
         actions = kit.box("wbe-row wbe-actions", self._add, self._edit, self._declare, self._named)
         left = kit.box("wbe-left", self._search, self._troubled, self._columns.box, self._none_found)
-        head = kit.box("wbe-column-head", self._head, self._chart)
-        self.box = kit.box("wbe-split", left, kit.box("wbe-right", head, self._rules.box, actions, self._kinds.box))
+        self._top = kit.box("wbe-column-head", self._head, self._chart)
+        self.box = kit.box(
+            "wbe-split", left, kit.box("wbe-right", self._top, self._rules.box, actions, self._kinds.box)
+        )
 
     def go_to(self, entry: Entry) -> None:
         with self._kit.drawing():
@@ -104,12 +107,12 @@ class RulesTab:
 
     def _column_line(self, group: Group) -> tuple[str, Markup]:
         results = [self._session.live.result(entry.id) for entry in group.entries]
-        mark, column = _OFFERED if group.offered else pieces.mark_for(self._session, results), group.column
+        sign, column = _OFFERED if group.offered else pieces.mark_for(self._session, results), group.column
         if column is None:
             end = "not in contract" if group.path else plural(len(group.entries), "rule")
         else:
             end = "not in data" if group.absent else dotted(column.type or "any", column.unit, *column.tags[:1])
-        return f"{cut(group.name, 200)} ({mark.label})", render.template(_COLUMN, mark=mark, group=group, end=end)
+        return f"{cut(group.name, 200)} ({sign.label})", render.template(_COLUMN, mark=sign, group=group, end=end)
 
     def _draw_rules(self, group: Group) -> None:
         card, ids = self._card, [entry.id for entry in group.entries]
@@ -153,6 +156,8 @@ class RulesTab:
         values = {"description": described[0], "tags": described[1], "facts": facts, "notes": notes}
         fill(self._head, render.template(_HEAD, name=group.name, **values))
         fill(self._chart, value_chart(found) if found else "")
+        # Room is kept for a chart that is on its way, so that the rules do not jump when it comes.
+        mark(self._top, "wbe-chartless", not (group.path and live.table and live.table.source.rows) or group.absent)
 
     def _profile(self, group: Group) -> Profile | None:
         contract, table = self._session.contract, self._session.live.table

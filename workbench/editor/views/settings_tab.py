@@ -7,6 +7,7 @@ import ipywidgets as widgets
 from workbench import render
 from workbench.contract import Contract
 from workbench.editor.session import Notice, Session
+from workbench.editor.views.chips import chips
 from workbench.editor.views.form import Form
 from workbench.editor.views.kit import Kit, fill, set_options, show
 from workbench.rules import ReadOptions
@@ -61,13 +62,7 @@ class _Recipients:
         self._session = session
         self._summary = kit.html()
         self._connection = kit.control(widgets.Dropdown, lambda _: None, description="Connection")
-        self._addresses = kit.control(
-            widgets.TagsInput,
-            self._set,
-            description="Recipients",
-            allow_duplicates=False,
-            placeholder="add an address…",
-        )
+        self._addresses = chips(kit, "Recipients", self._set, "add an address…")
         self._hooked = kit.control(widgets.Checkbox, self._set, description="Call this webhook", indent=False)
         self._test = kit.button("Send a test message", self._send_test)
         self._controls = kit.box(
@@ -77,8 +72,8 @@ class _Recipients:
 
     def draw(self) -> None:
         session, workspace = self._session, self._session.workspace
-        show(self._controls, False)
         connections = workspace.connections()
+        show(self._controls, connections and session.stored.exists)
         if not connections:
             fill(
                 self._summary, render.template(_NO_CONNECTION, file=f"{workspace.folder.name}/.workbench/settings.yaml")
@@ -97,7 +92,6 @@ class _Recipients:
         self._test.disabled = not recipients
         show(self._addresses, by_mail)
         show(self._hooked, not by_mail)
-        show(self._controls, True)
 
     def _set(self, value: list[str] | bool) -> None:
         workspace, name, connection = self._session.workspace, self._session.name, self._connection.value

@@ -83,11 +83,10 @@ class Shell:
             "wb wbe",
             kit.html("wbe-hidden", render.stylesheet() + _stylesheet()),
             kit.box("wbe-header", self._title, kit.box("wbe-row wbe-tools", *tools)),
-            kit.box("wbe-bar", kit.box("wbe-tabs", *self._tabs.values()), self._outcome),
+            kit.box("wbe-bar", kit.box("wbe-tabs", *self._tabs.values()), self._outcome, self._busy),
             self._banner,
             self._asking,
             self._body,
-            self._busy,
         )
         session.jobs.on_result, session.jobs.on_progress = self.draw, self._draw_progress
         self.draw()
