@@ -40,7 +40,7 @@ def shoot(book, name):
     book.page.evaluate("document.activeElement.blur()")
     book.settle()
     picture = Image.open(io.BytesIO(book.editor.screenshot())).convert("RGB")
-    picture.quantize(256, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1000, dither=Image.Dither.NONE).save(
         IMAGES / f"{name}.png", optimize=True
     )
 
@@ -50,7 +50,7 @@ if __name__ == "__main__":
         tempfile.TemporaryDirectory() as root,
         lab.chromium() as browser,
         lab.jupyter_lab(root) as address,
-        lab.notebook(browser, address, root, [STORY], width=1240, height=1600, scale=1.5) as book,
+        lab.notebook(browser, address, root, [STORY], width=1400, height=1600, scale=1.5) as book,
     ):
         book.run(0)
         book.editor.wait_for()

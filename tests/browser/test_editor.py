@@ -1,0 +1,135 @@
+"""The editor in real JupyterLab, with no network."""
+
+import pytest
+
+import workbench as wb
+from tests.browser import lab
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+ORDERS = """
+%load_ext workbench
+import workbench as wb
+orders = wb.sample("orders")
+editor = %contract orders
+editor
+"""
+AWKWARD = """
+import polars as pl, workbench as wb
+long = "a_column_name_that_goes_on_" * 6
+frame = pl.DataFrame({long: ["a value that goes on " * 9] * 5, **{f"c{n}": range(5) for n in range(499)}})
+columns = [wb.Column(name=long, rules=[wb.AcceptedValues(values=["x" * 200])])]
+editor = wb.edit(frame, contract=wb.Contract(name="a name that goes on " * 8 + "more", columns=columns))
+editor
+"""
+# Whatever sticks out of the editor, and is not inside something that scrolls or clips.
+STICKING_OUT = """editor => {
+    const edge = editor.getBoundingClientRect().right;
+    const held = node => node != editor && (getComputedStyle(node).overflowX != "visible" || held(node.parentElement));
+    const outside = node => node.getBoundingClientRect().right > edge + 1 && !held(node.parentElement);
+    return [...editor.querySelectorAll("*")].filter(outside).map(node => node.className);
+}"""
+
+
+def no_error_shows(book):
+    expect(book.editor.locator(".wbe-notice [role=alert]:visible, .jupyter-widgets-error-widget")).to_have_count(0)
+
+
+def test_from_a_proposal_through_a_bad_night_to_version_2_a_restore_and_an_export(notebook):
+    book = notebook(ORDERS, 'editor.data = wb.sample("orders_bad_night")')
+    editor, workspace = book.editor, wb.Workspace(book.folder / "contracts")
+    book.run(0)
+    book.click("channel", "Is one of", "Error", "amount", "Is between")
+    book.type("Max", "5000")
+    book.click("Create the contract")
+    expect(editor.locator(".wbe-title")).to_contain_text("Respected")
+    first = workspace.contract("orders")
+    assert (first.entries["amount.range"].rule.max, first.entries["channel.accepted_values"].rule.severity) == (
+        "5000",
+        "error",
+    )
+
+    book.run(1)
+    book.click("Check now", "Violations")
+    expect(editor.locator(".wbe-title")).to_contain_text("Violated")
+    expect(editor.locator("td.wb-hit:visible")).to_have_text(["Online"] * 3)
+    book.click("Download the failing rows")
+    with book.page.expect_download() as download:
+        editor.get_by_role("link", name="orders-failing-rows.csv").click()
+    assert download.value.path().read_text(encoding="utf-8-sig").count("Online") == 3
+
+    expect(book.button("Accept “Online”")).to_have_attribute("title", "then it holds")
+    book.click("Accept “Online”", "Save and check", "Save anyway")
+    expect(editor.locator(".wbe-title")).to_contain_text("Respected")
+    assert workspace.history("orders").select("trigger", "version", "status").rows() == [
+        ("save", 1, "passed"),
+        ("manual", 1, "failed"),
+        ("save", 2, "passed"),
+    ]
+
+    book.click("History")
+    expect(editor.locator(".vega-embed :is(canvas, svg).marks")).to_have_count(3)
+    no_error_shows(book)
+
+    book.click("Changes", "Version 1", "Restore this version", "Save and check")
+    assert workspace.contract("orders") == first.replace(version=3)
+
+    book.click("Export", "Write the file")
+    assert wb.load(book.folder / "orders.odcs.yaml") == workspace.contract("orders")
+    no_error_shows(book)
+
+
+def test_edits_made_by_keyboard_survive_running_the_cell_again_and_a_restart(notebook):
+    book = notebook(ORDERS)
+    keys = book.page.keyboard
+
+    def tab_to(target):
+        for _ in range(30):
+            if target.evaluate("node => node == document.activeElement"):
+                return
+            keys.press("Tab")
+        pytest.fail(f"Tab does not reach {target}")
+
+    book.run(0)
+    book.editor.get_by_placeholder("Find a column").focus()
+    for label in ("channel", "Is one of"):
+        tab_to(book.button(label))
+        keys.press("Enter")
+        book.settle()
+    expect(book.button("Close the rule")).to_be_focused()
+    tab_to(book.editor.get_by_placeholder("add…"))
+    keys.type("added by hand")  # To the notebook, a, d d and b would mean something.
+    keys.press("Enter")
+    sentence = book.editor.locator(".wbe-sentence", has_text="Wholesale, added by hand")
+    expect(sentence).to_be_visible()
+
+    widgets = "print(len(__import__('ipywidgets').widgets.widget._instances))"
+    before = int(book.python(widgets))
+    book.run(0)
+    expect(book.editor).to_contain_text("Your unsaved edits are back")
+    assert int(book.python(widgets)) <= before
+
+    book.restart()
+    book.run(0)
+    book.click("channel")
+    expect(sentence).to_be_visible()
+    no_error_shows(book)
+
+
+def test_long_names_and_500_columns_fit_a_narrow_dark_page(notebook):
+    book = notebook(AWKWARD, width=800)
+    book.theme("Dark")
+    book.run(0)
+    expect(book.editor).to_contain_text("1–24 of 501")
+    for page in ("Rules", "Violations", "Changes", "Settings", "Export"):
+        book.click(page)
+        assert book.editor.evaluate(STICKING_OUT) == [], page
+    expect(book.editor).to_have_css("background-color", "rgb(33, 33, 33)")
+    no_error_shows(book)
+
+
+def test_workbench_lab_opens_a_copy_of_the_tour(browser, jupyter):
+    address, root = jupyter
+    with lab.opened(browser, address, root) as book:
+        assert book.page.evaluate("jupyterapp.shell.currentWidget.context.path") == "workbench-tour/tour.ipynb"
+        assert book.outside == []
