@@ -58,7 +58,8 @@ def otherwise(case, contract, random, folder):
         "workbench.engine.keystore.PARTITIONS": 3,
         "workbench.engine.quantiles._MARKS": 4,
         "workbench.rules.keys._WORTH_SORTING": random.choice([1, 10**9]),
-        "workbench.rules.keys._PROBE": random.choice([4, 10**9]),
+        "workbench.rules.keys._WORTH_PROBING": random.choice([4, 10**9]),
+        "workbench.rules.keys._PROBE": 4,
     }
     with ExitStack() as stack:
         for name, value in settings.items():

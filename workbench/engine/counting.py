@@ -17,7 +17,7 @@ from workbench.rules.fields import share_text
 from workbench.rules.keys import COUNT, commonest, compacted, key_frame, stack, top
 from workbench.rules.scope import Cells, Verdict
 from workbench.rules.shapes import KeyRule, RowRule, RowTest
-from workbench.rules.values import as_texts
+from workbench.rules.values import as_texts, physical
 from workbench.words import percent
 
 _SINGULAR = {"are": "is", "do": "does", "have": "has"}
@@ -40,7 +40,7 @@ class Counting(Task):
     ) -> Verdict:
         if not violations:
             return Verdict("passed", violations=0, looked_at=looked_at)
-        samples = self.names.samples(top(stack(tops), SAMPLES)) if tops else ()
+        samples = self.names.samples(tops[0] if len(tops) == 1 else top(stack(tops), SAMPLES)) if tops else ()
         holds = violations <= Fraction(self.rule.tolerance) * looked_at
         counted = f"{violations:,} of {looked_at:,} {'row' if looked_at == 1 else 'rows'}"
         share = f"({percent(violations / looked_at)})"
@@ -87,7 +87,7 @@ class RowTask(Counting):
         violations = 0 if found is None else int(found.sum())
         if found is None or not violations or not selection.cells:
             return (violations, selection.looked_at, None), None
-        keys = key_frame(selection.cells).filter(found)
+        keys = key_frame([part.filter(found) for part in selection.cells])
         if self.selector.has_items and selection.rows is not None:
             keys = keys.with_columns(row=selection.rows.filter(found)).unique()
             violations = keys["row"].n_unique()
@@ -95,8 +95,9 @@ class RowTask(Counting):
         return (violations, selection.looked_at, self._ends(keys["k0"])), compacted(keys)
 
     def _ends(self, offenders: pl.Series) -> pl.Series | None:
-        present = offenders.drop_nulls()
-        bounded = None if any(self.names.masked) or present.is_empty() else self.rule.bounded(present)
+        bounded = (
+            None if any(self.names.masked) or offenders.null_count() == len(offenders) else self.rule.bounded(offenders)
+        )
         return None if bounded is None else _least_and_greatest(bounded)
 
     def finish(self, partials: Sequence[Any], keys: Keys) -> Verdict:
@@ -173,5 +174,5 @@ def among(keys: pl.DataFrame, wanted: pl.DataFrame) -> pl.Series:
 
 
 def _least_and_greatest(values: pl.Series) -> pl.Series:
-    stored = values.to_physical()
-    return values.gather([stored.arg_min() or 0, stored.arg_max() or 0])
+    stored = physical(values)
+    return values.slice(stored.arg_min() or 0, 1).append(values.slice(stored.arg_max() or 0, 1))

@@ -22,7 +22,7 @@ class Selection:
     """For each entry, its row in the batch; None where entries and rows are the same."""
 
     def filter(self, keep: pl.Series) -> Self:
-        cells = [_each(part, lambda values: values.filter(keep)) for part in self.cells]
+        cells = [part.filter(keep) for part in self.cells]
         rows = keep.arg_true() if self.rows is None else self.rows.filter(keep)
         return replace(self, cells=cells, height=len(rows), rows=rows)
 
@@ -63,12 +63,8 @@ class Selector:
             whole = Selection([rows.aligned(path) for path in self.inputs], rows.height, rows.height)
             return whole if keep is None else replace(part := whole.filter(keep), looked_at=part.height)
         reached = rows.reached(self.inputs[0])
-        others = [_each(rows.aligned(path), lambda values: values.gather(reached.rows)) for path in self.inputs[1:]]
+        others = [rows.aligned(path).gather(reached.rows) for path in self.inputs[1:]]
         whole = Selection([reached.cells, *others], len(reached.rows), len(reached.applies), reached.rows)
         if keep is None:
             return whole
         return replace(whole.filter(keep.gather(reached.rows)), looked_at=int(keep.gather(reached.applies).sum()))
-
-
-def _each(cells: Cells, change: Callable[[pl.Series], pl.Series]) -> Cells:
-    return Cells(change(cells.values), None if cells.unparsed is None else change(cells.unparsed))

@@ -15,7 +15,9 @@ from workbench.rules.values import integer_limits, physical
 
 COUNT = "n"
 _PROBE = 1_000
+_WORTH_PROBING = 20_000
 _WORTH_SORTING = 5_000
+_PLAIN = (pl.String, pl.Int64, pl.Float64, pl.Date)
 
 
 def key_frame(parts: Sequence[Cells]) -> pl.DataFrame:
@@ -37,13 +39,16 @@ def stack(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
 
 def counted(keys: pl.DataFrame) -> pl.DataFrame:
     """Each key once, with its count."""
+    if keys.width == 1 and keys.height < _WORTH_SORTING and keys.dtypes[0] in _PLAIN:
+        values, counts = keys.to_series().value_counts(name=COUNT)  # It plans no query, which is most of the cost here.
+        return pl.DataFrame([values, counts.cast(pl.Int64)])
     count = pl.col(COUNT).sum() if COUNT in keys.columns else pl.len().cast(pl.Int64)
     return keys.group_by(key_columns(keys)).agg(count.alias(COUNT))
 
 
 def has_few_distinct(values: pl.DataFrame | pl.Series) -> bool:
     """A guess from a spread of rows; it only ever chooses between two exact methods."""
-    return len(values) > _PROBE and values.gather_every(len(values) // _PROBE).n_unique() < _PROBE // 2
+    return len(values) > _WORTH_PROBING and values.gather_every(len(values) // _PROBE).n_unique() < _PROBE // 2
 
 
 def compacted(keys: pl.DataFrame) -> pl.DataFrame:
@@ -89,11 +94,13 @@ def commonest(keys: pl.DataFrame, most: int) -> pl.DataFrame:
 
 def top(counts: pl.DataFrame, most: int) -> pl.DataFrame:
     """`commonest`, for keys that are counted already."""
+    if counts.height < 2:
+        return counts
     names = [name for name in key_columns(counts) if counts.schema[name] != pl.Null]
     by, descending = [COUNT, *names], [True] + [False] * len(names)
     if counts.height > _WORTH_SORTING:
         counts = counts.bottom_k(most, by=by, reverse=descending)
-    return counts.sort(by, descending=descending, nulls_last=True).head(most)
+    return counts.sort(by, descending=descending, nulls_last=True).slice(0, most)
 
 
 def _once_each(keys: pl.DataFrame) -> pl.DataFrame:

@@ -55,6 +55,12 @@ class Cells:
     unparsed: pl.Series | None = None
     """The text of the cells that did not parse, if there are any. They are null in `values`."""
 
+    def filter(self, keep: pl.Series) -> "Cells":
+        return Cells(self.values.filter(keep), None if self.unparsed is None else self.unparsed.filter(keep))
+
+    def gather(self, rows: pl.Series) -> "Cells":
+        return Cells(self.values.gather(rows), None if self.unparsed is None else self.unparsed.gather(rows))
+
 
 @dataclass(frozen=True)
 class Verdict:

@@ -41,7 +41,10 @@ def ticks_per_unit(dtype: pl.DataType) -> Fraction:
 
 def physical(values: pl.Series) -> pl.Series:
     """The numbers that store these values."""
-    return values.to_physical() if values.dtype.is_temporal() or values.dtype.is_decimal() else values
+    dtype = values.dtype
+    return (
+        values.cast(storage(dtype)) if dtype.is_temporal() else values.to_physical() if dtype.is_decimal() else values
+    )
 
 
 def storage(dtype: pl.DataType) -> pl.DataType:
@@ -149,14 +152,14 @@ def _boolean(text: str) -> bool:
 
 def listed(texts: Iterable[str], dtype: pl.DataType, zone: tzinfo) -> pl.Series:
     """These texts as physical values, for `is_among`."""
-    return pl.Series(stored_as(texts, dtype, zone), dtype=storage(dtype)).drop_nulls()
+    return pl.Series([each for each in stored_as(texts, dtype, zone) if each is not None], dtype=storage(dtype))
 
 
 def is_among(stored: pl.Series, wanted: pl.Series) -> pl.Series:
     """Null where the value is missing."""
     if not 0 < len(wanted) <= _SHORT_LIST:
         return stored.is_in(wanted.implode())
-    found = stored == wanted.head(1)  # For a short list, comparing is several times as fast as hashing.
+    found = stored == wanted.slice(0, 1)  # For a short list, comparing is several times as fast as hashing.
     for index in range(1, len(wanted)):
         found |= stored == wanted.slice(index, 1)
     return found

@@ -1,4 +1,5 @@
 import re
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 import polars as pl
@@ -92,6 +93,7 @@ def _compiles(regex: str) -> bool:
     return True
 
 
+@lru_cache(maxsize=256)
 def _compile(regex: str) -> None:
     try:
         pl.Series([""]).str.contains(regex)

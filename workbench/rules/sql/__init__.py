@@ -32,7 +32,7 @@ class Condition:
         that did not parse."""
         machine = Machine(self._steps, self.inputs, scope.zone, scope.now)
         try:
-            trial = machine.run([pl.Series(dtype=dtype).clear(1) for dtype in scope.dtypes])
+            trial = machine.run([pl.Series([None]).cast(dtype) for dtype in scope.dtypes])
         except pl.exceptions.PolarsError as error:
             raise Unevaluable(f"the SQL does not compile: {first_line(error)}", "invalid_sql") from None
         if trial.dtype not in (pl.Boolean, pl.Null):
