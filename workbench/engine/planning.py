@@ -66,7 +66,9 @@ class Planner:
             # A cell that reads two ways is still known to be there, or missing.
             valued = needed[len(inputs) :] if not rule.needs_values else needed
             settled = (
-                self._settle_absence(needed) or self._settle_ambiguity(valued) or self._settle_misfit(entry, inputs)
+                self._settle_absence(needed)
+                or self._settle_unknown_values(valued)
+                or self._settle_misfit(entry, inputs)
             )
             return settled or self._task(entry, inputs, by, where, masked=masked)
         except RULE_FAULTS as error:
@@ -114,11 +116,14 @@ class Planner:
             skipped = Settled(Verdict("skipped", f"the optional column {path_text(gone)} is absent", "optional_absent"))
         return skipped
 
-    def _settle_ambiguity(self, needed: Sequence[ColumnPath]) -> Settled | None:
-        path = next((path for path in needed if path in self._undecided), None)
-        if path is None:
-            return None
-        return Settled(Verdict("unevaluable", self._undecided[path], "ambiguous"), self._own_ids.get(path))
+    def _settle_unknown_values(self, needed: Sequence[ColumnPath]) -> Settled | None:
+        for path in needed:
+            if path in self._undecided:
+                return Settled(Verdict("unevaluable", self._undecided[path], "ambiguous"), self._own_ids.get(path))
+            if type_at(self._schema, path) == pl.Object:
+                reason = f"{path_text(path)} holds Python objects, which cannot be compared; give it a type"
+                return Settled(Verdict("unevaluable", reason, "type_mismatch"), self._if_mistyped(path))
+        return None
 
     def _if_mistyped(self, path: ColumnPath) -> str | None:
         column, dtype = self._contract.columns_by_path.get(path), type_at(self._schema, path)

@@ -28,6 +28,10 @@ class ColumnRule(RowRule):
     def of(type: TypeName | None, optional: bool, severity: Severity) -> "ColumnRule":
         return ColumnRule(type=type, optional=optional, severity=severity)
 
+    @property
+    def needs_values(self) -> bool:
+        return False
+
     def sentence(self, *, masked: bool = False) -> str:
         if self.optional:
             return f"May be absent, and is otherwise {noun(self.type)}" if self.type else "May be absent"
