@@ -246,6 +246,8 @@ LIMITS = {
         "name: t\nmetadata:\n" + "".join(f"  k{n}: &a{n} [{f'*a{n - 1}' if n else ''}]\n" for n in range(40))
     ),
     "1,000,000 nodes": lambda: laughs(9),
+    "more than 1,000,000": lambda: "name: t\nmetadata:\n  a: [" + "[[x], y], " * 260_000 + "]",
+    "more than 20,000 rules": lambda: on_x(*["{kind: unique}"] * 10_001) + f"table: {[{'kind': 'unique'}] * 10_000}",
     "20,000 rules": lambda: on_x(*["{kind: not_null}"] * 20_001),
     "50,000": lambda: on_x(f"{{kind: accepted_values, values: {list(range(50_001))}}}"),
     "2,000": lambda: on_x(f"{{kind: pattern, regex: {'a' * 2_001}}}"),
@@ -285,3 +287,8 @@ class TestJsonSchema:
     )
     def test_it_finds_the_one_mistake(self, text):
         assert len(self.faults(text)) == 1
+
+
+def test_a_list_from_python_has_the_same_limit():
+    with pytest.raises(wb.ContractError, match="50,000"):
+        wb.AcceptedValues(values=range(50_001))

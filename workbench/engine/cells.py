@@ -12,6 +12,8 @@ from workbench.types import ITEMS, ColumnPath
 
 def plain_type(dtype: pl.DataType) -> pl.DataType:
     """The type that `normalised` gives."""
+    if dtype.is_numeric():
+        return dtype
     if isinstance(dtype, pl.Categorical | pl.Enum):
         return pl.String()
     if isinstance(dtype, pl.List | pl.Array):
@@ -23,8 +25,11 @@ def plain_type(dtype: pl.DataType) -> pl.DataType:
 
 def normalised(values: pl.Series) -> pl.Series:
     values = values.alias("x")  # Even a Series' own methods take a name such as `^a.*$` for a pattern.
-    dtype = plain_type(values.dtype)
-    if dtype != values.dtype:
+    given = values.dtype
+    if given.is_integer():
+        return values
+    dtype = plain_type(given)
+    if dtype != given:
         values = values.cast(dtype)
     if dtype.is_float():
         total = values.sum()  # A NaN shows in the sum, which is cheaper than looking for one.

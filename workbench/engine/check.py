@@ -12,7 +12,7 @@ from workbench.engine.cells import Rows
 from workbench.engine.counting import KeyTask, RowTask
 from workbench.engine.marking import Marked, joined
 from workbench.engine.pile import Pile
-from workbench.engine.planning import Planner, Settled
+from workbench.engine.planning import TYPED, Planner, Settled
 from workbench.engine.references import References
 from workbench.engine.running import run_pass
 from workbench.engine.task import Task
@@ -44,17 +44,12 @@ class Check:
         plans = self.plan(self.contract.entries if only is None else only, watch)
         settled = {rule_id: plan for rule_id, plan in plans.items() if isinstance(plan, Settled)}
         tasks = {rule_id: plan for rule_id, plan in plans.items() if isinstance(plan, Task)}
-        # Where every cell is known to have its type, the schema has said all about a column's own rule.
-        typed = [
-            rule_id for rule_id in tasks if self.source.all_parsed and self.contract.entries[rule_id].index is None
-        ]
-        for rule_id in typed:
-            del tasks[rule_id]
         rows, answers = self.run_pass(tasks, watch)
         while again := {rule_id: answer for rule_id, answer in answers.items() if isinstance(answer, Task)}:
             answers |= self.run_pass(again, watch)[1]
         settled |= {rule_id: Settled(answer) for rule_id, answer in answers.items() if isinstance(answer, Verdict)}
-        settled |= dict.fromkeys(typed, Settled(Verdict("passed", violations=0, looked_at=rows)))
+        holds = Settled(Verdict("passed", violations=0, looked_at=rows))
+        settled |= {rule_id: holds for rule_id, plan in plans.items() if plan is TYPED}
         ordered = [(entry, settled[entry.id]) for entry in self.contract.entries.values() if entry.id in settled]
         return Findings(
             contract=self.contract.name,
@@ -67,7 +62,7 @@ class Check:
 
     def plan(self, ids: Collection[str], watch: Watch) -> dict[str, Task | Settled]:
         load = partial(self._references.keys, watch=watch)
-        planner = Planner(self.contract, self.source.schema, self.source.undecided, self.context, load)
+        planner = Planner(self.contract, self.source, self.context, load)
         plans = {}
         for rule_id in ids:
             watch.tick()

@@ -1,6 +1,6 @@
 """From a rule in its place to its task, or straight to its verdict where the schema settles it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -18,6 +18,7 @@ from workbench.rules.kinds.column import ColumnRule
 from workbench.rules.scope import Scope, Verdict
 from workbench.rules.shapes import KeyRule, MeasureRule, RowRule, SchemaRule
 from workbench.rules.sql import Condition
+from workbench.sources import Source
 from workbench.types import ColumnPath, family, noun, path_text, satisfies
 from workbench.words import did_you_mean
 
@@ -32,18 +33,22 @@ class Settled:
     caused_by: str | None = None
 
 
+TYPED = Settled(Verdict("passed", violations=0))
+"""A column's own rule, where the source vouches for every cell: it holds on all rows, with none read."""
+
+
 class Planner:
     def __init__(
         self,
         contract: ContractModel,
-        schema: Mapping[str, pl.DataType],
-        undecided: Mapping[ColumnPath, str],
+        source: Source,
         context: Context,
         load_reference: ReferenceLoader,
     ) -> None:
         self._contract = contract
-        self._schema = schema
-        self._undecided = undecided
+        self._schema = schema = source.schema
+        self._undecided = source.undecided
+        self._all_parsed = source.all_parsed
         self._context = context
         self._load_reference = load_reference
         declared = frozenset(column.name or "" for column in contract.columns)
@@ -86,7 +91,7 @@ class Planner:
             return Settled(Verdict("unevaluable", self._undecided[entry.path], "ambiguous"))
         if not satisfies(dtype, rule.type):
             return Settled(Verdict("failed", f"the column is {_type_text(dtype)}, not {rule.type}", "type_mismatch"))
-        return None
+        return TYPED if self._all_parsed else None
 
     def _can_hold(self, path: ColumnPath) -> bool:
         """The parent is there, and of the sort that has such a child."""

@@ -16,6 +16,7 @@ from workbench.sources import Source, Watch
 KEY_BUDGET = 192 * 2**20
 """The bytes of keys that are held in memory while a file is read."""
 _WORTH_THREADS = 50_000
+_SHARES_A_THREAD = 12
 
 _Wave = list[Future[None]]
 
@@ -55,14 +56,22 @@ class _Workers:
     def __init__(self, watch: Watch) -> None:
         self._watch = watch
         self._pool = ThreadPoolExecutor(pl.thread_pool_size(), thread_name_prefix="workbench")
+        self._closed = False
 
     def start(self, jobs: Sequence[Callable[..., None]], *arguments: Any, rows: int) -> _Wave:
-        if rows >= _WORTH_THREADS:
-            return [self._pool.submit(job, *arguments) for job in jobs]
+        if rows < _WORTH_THREADS:
+            for job in jobs:
+                self._watch.tick()
+                job(*arguments)
+            return []
+        # With hundreds of rules, a future for each would cost more than the rules do.
+        shares = min(len(jobs), _SHARES_A_THREAD * pl.thread_pool_size())
+        return [self._pool.submit(self._run, jobs[share::shares], arguments) for share in range(shares)]
+
+    def _run(self, jobs: Sequence[Callable[..., None]], arguments: Sequence[Any]) -> None:
         for job in jobs:
-            self._watch.tick()
-            job(*arguments)
-        return []
+            if not self._closed:
+                job(*arguments)
 
     def wait(self, wave: _Wave) -> None:
         while wait(wave, timeout=0.1).not_done:
@@ -71,6 +80,7 @@ class _Workers:
             future.result()
 
     def close(self) -> None:
+        self._closed = True
         self._pool.shutdown(wait=False, cancel_futures=True)
 
 

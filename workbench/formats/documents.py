@@ -11,11 +11,16 @@ from typing import Any
 import yaml
 
 from workbench.errors import ContractError
-from workbench.rules.fields import MOST_LEVELS, Plain
+from workbench.rules.fields import MOST_LEVELS, MOST_VALUES, Plain
+from workbench.rules.model import MOST_RULES
 from workbench.words import cut
 
 MOST_BYTES = 10 * 2**20
 MOST_NODES = 1_000_000
+
+# The model has these limits too; meeting them here spares reading the rest of the list.
+_LONGEST_LISTS = {"values": (MOST_VALUES, "values"), "rules": (MOST_RULES, "rules"), "table": (MOST_RULES, "rules")}
+_TOO_MANY_NODES = f"more than {MOST_NODES:,} nodes once aliases are expanded, which is the limit"
 
 CORE_TAG = "tag:yaml.org,2002:"
 _ADVICE = {
@@ -66,6 +71,8 @@ def parse_document(text: str, origin: Path | None = None) -> Any:
     """Mappings are `Block`s; a scalar is a `str` where it had quotes, and otherwise `Plain`. Nothing is ever run."""
     try:
         _refuse_if_large(len(text.encode()), origin)
+        if _surely_has_too_many_nodes(text):
+            raise ContractError(place(origin) + _TOO_MANY_NODES)
         with _no_collection():
             return _build(_events(text.removeprefix("\ufeff")), origin)
     except yaml.MarkedYAMLError as error:
@@ -76,6 +83,18 @@ def parse_document(text: str, origin: Path | None = None) -> Any:
         ) from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise ContractError(f"{place(origin)}not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def _surely_has_too_many_nodes(text: str) -> bool:
+    """libyaml counts events ten times as fast as it hands them over. A container is two events, but one node."""
+    if len(text) < 2 * MOST_NODES:
+        return False
+    try:
+        events = yaml.CSafeLoader(text).raw_parse()  # type: ignore[attr-defined,unused-ignore]
+    except yaml.YAMLError:
+        return False  # Reading it in earnest says what is wrong.
+    most_containers = min(events // 2, sum(map(text.count, "[{:-?")))
+    return bool(events - most_containers - 4 > MOST_NODES)
 
 
 def _events(text: str) -> Iterator[Any]:
@@ -148,12 +167,16 @@ def _build(events: Iterator[Any], origin: Path | None) -> Any:
         else:
             continue
         if nodes > MOST_NODES:
-            raise refuse(event, f"more than {MOST_NODES:,} nodes once aliases are expanded, which is the limit")
+            raise refuse(event, _TOO_MANY_NODES)
         if depth and opened and depth > opened[-1][4]:
             opened[-1][4] = depth
         if lines is not None and not len(children) % 2:
             lines.append(event.start_mark.line + 1)
         children.append(value)
+        if len(children) > MOST_RULES and lines is None and opened:
+            for key, (most, what) in _LONGEST_LISTS.items():
+                if len(children) > most and opened[-1][0][-1:] == [key]:
+                    raise refuse(event, f"the list has more than {most:,} {what}, which is the limit")
     documents = [each for each in documents if each != ""]
     if len(documents) != 1:
         problem = "holds several YAML documents; keep one contract in a file" if documents else "is empty"

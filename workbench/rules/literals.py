@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from typing import TypeAlias
 
 from workbench.results import to_json
@@ -31,6 +32,7 @@ _UNITS = {"w": 7 * DAY, "d": DAY, "h": 3_600, "m": 60, "s": 1}
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
+@lru_cache(maxsize=1_024)
 def parse_number(text: str) -> Exact | None:
     if len(text) <= _LONGEST and (found := _NUMBER.fullmatch(text)):
         exponent = max(-2 * _LONGEST, min(2 * _LONGEST, int(found[2] or 0)))

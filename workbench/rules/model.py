@@ -203,12 +203,14 @@ class ContractModel(Frozen):
         tagged = frozenset(path for path, column in self.columns_by_path.items() if has_masking_tag(column.tags))
         return tagged, frozenset(path[:depth] for path in tagged for depth in range(1, len(path)))
 
-    @property
+    @cached_property
     def masks_anything(self) -> bool:
         return bool(self._masked_paths[0]) or has_masking_tag(self.tags)
 
     def is_masked(self, path: ColumnPath) -> bool:
         """Whether values at this path must not be shown: it, a part of it, or what it is part of has such a tag."""
+        if not self.masks_anything:
+            return False
         tagged, holders = self._masked_paths
         within = any(path[:depth] in tagged for depth in range(1, len(path) + 1))
         return within or path in holders or has_masking_tag(self.tags)

@@ -91,7 +91,7 @@ def position(text: str, dtype: pl.DataType, zone: tzinfo, *, upper: bool = False
         found -= day_end / ticks_per_unit(dtype)
     if found is None:
         raise _wrong_kind(text, kind)
-    return round_to(found, dtype) if kind == "float" else found * ticks_per_unit(dtype)
+    return round_to(found, dtype) if kind == "float" else found if kind == "integer" else found * ticks_per_unit(dtype)
 
 
 def _wrong_kind(text: str, kind: str) -> Unevaluable:

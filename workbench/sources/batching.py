@@ -35,11 +35,16 @@ def pick(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
     return frame if frame.columns == names else frame_of(map(frame.get_column, names), frame.height)
 
 
-def in_batches(parts: Iterable[Batch], watch: Watch | None, total: int | None) -> Iterator[Batch]:
-    """Joins short parts and cuts long ones, gives each its offset, and ticks the watch."""
+def in_batches(
+    parts: Iterable[Batch], watch: Watch | None, total: int | None, *, views: bool = False
+) -> Iterator[Batch]:
+    """Joins short parts and cuts long ones, gives each its offset, and ticks the watch.
+
+    Batches that are only `views` of a frame in memory cost no room, so a wide table's can be longer.
+    """
     done = 0
     for part in _joined(parts):
-        size = rows_per_batch(part.frame.width)
+        size = rows_per_batch(part.frame.width // 8 if views else part.frame.width)
         for start in range(0, part.frame.height, size):
             if watch is not None:
                 watch.tick(done, total)

@@ -31,7 +31,7 @@ class MemorySource(Source):
         frame = pick(self._table.frame, wanted(self.schema, columns))
         names = set(frame.columns)
         unparsed = {path: cells for path, cells in self._table.unparsed.items() if path[0] in names}
-        return in_batches([Batch(frame, 0, unparsed)], watch, self.rows)
+        return in_batches([Batch(frame, 0, unparsed)], watch, self.rows, views=True)
 
 
 class LazySource(Source):
