@@ -170,6 +170,8 @@ def test_every_problem_is_listed_with_its_file_line_and_fix(tmp_path):
     ("text", "mentions"),
     [
         ("", "is empty"),
+        ("```yaml\nname: t\n```", "remove the ``` lines"),
+        ("format:\xa01\nname: t", "non-breaking spaces"),
         ("name: a\n---\nname: b", "several YAML documents"),
         ("name: t\ncolumns:\n\t- name: x", "spaces, not tabs"),
         (on_x('{kind: pattern, regex: "\\d+"}'), "single quotes"),

@@ -23,6 +23,8 @@ _LONGEST_LISTS = {"values": (MOST_VALUES, "values"), "rules": (MOST_RULES, "rule
 _TOO_MANY_NODES = f"more than {MOST_NODES:,} nodes once aliases are expanded, which is the limit"
 
 CORE_TAG = "tag:yaml.org,2002:"
+# What a copy from a web page or a chat brings along.
+_PASTED = {"```": "remove the ``` lines around the contract", "\xa0": "replace the non-breaking spaces with plain ones"}
 _ADVICE = {
     "nesting depth": f"the limit is {MOST_LEVELS} levels",
     "mapping values are not allowed": "put quotes around a text that contains ': '",
@@ -77,7 +79,10 @@ def parse_document(text: str, origin: Path | None = None) -> Any:
             return _build(_events(text.removeprefix("\ufeff")), origin)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        advice = next((f"; {fix}" for sign, fix in _ADVICE.items() if sign in str(error.problem)), "")
+        before = text[: mark.index + 3] if mark else ""
+        fixes = [fix for sign, fix in _PASTED.items() if sign in "\n".join(before.splitlines()[-2:])]
+        fixes += [fix for sign, fix in _ADVICE.items() if sign in str(error.problem)]
+        advice = f"; {fixes[0]}" if fixes else ""
         raise ContractError(
             f"{place(origin, mark.line + 1 if mark else None)}not valid YAML: {error.problem}{advice}"
         ) from None
