@@ -10,7 +10,7 @@ from workbench.checking import watching
 from workbench.engine import Check
 from workbench.errors import ContractViolation, DataError, UnknownRule
 from workbench.results import Findings, Result
-from workbench.words import did_you_mean, plural
+from workbench.words import MASK, did_you_mean, plural
 
 if TYPE_CHECKING:
     from workbench.explaining import Explanation
@@ -53,7 +53,7 @@ class Report(Findings):
     def to_frame(self) -> pl.DataFrame:
         """A row for each rule. A masked `observed` is null here."""
         columns = {name: [getattr(result, name) for result in self.results] for name in _FRAME}
-        columns["observed"] = [None if each in (None, "***") else float(each) for each in columns["observed"]]
+        columns["observed"] = [None if each in (None, MASK) else float(each) for each in columns["observed"]]
         return pl.DataFrame(columns, schema=_FRAME)
 
     def failing_rows(self, rule_id: str | None = None, *, limit: int | None = None) -> pl.DataFrame:

@@ -22,7 +22,7 @@ def check(
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the report as JUnit XML.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on warnings too.")] = False,
     now: common.NowOption = None,
-    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="Give up after this long.")] = None,
+    timeout: common.TimeoutOption = None,
     reference: common.ReferenceOption = None,
     read: common.ReadOption = None,
     object: common.ObjectOption = None,

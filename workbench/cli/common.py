@@ -1,6 +1,5 @@
 """What the commands share: their common options, and how they find contracts and write results."""
 
-import os
 import re
 import sys
 from collections.abc import Sequence
@@ -28,6 +27,7 @@ DataArgument = Annotated[str, typer.Argument(metavar="DATA", help="A file, a fol
 OutputOption = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 NowOption = Annotated[str | None, typer.Option("--now", metavar="TIME", help="Act as if it were this ISO time.")]
+TimeoutOption = Annotated[float | None, typer.Option(metavar="SECONDS", help="Give up after this long.")]
 ObjectOption = Annotated[
     str | None, typer.Option("--object", metavar="NAME", help="The table to take from a file that describes several.")
 ]
@@ -39,14 +39,10 @@ ReadOption = Annotated[
 ]
 
 
-def workspace_folder(given: Path | None) -> Path:
-    return given or Path(os.environ.get("WORKBENCH_WORKSPACE") or "contracts")
-
-
 def open_workspace(given: Path | None) -> "Workspace":
     from workbench.workspace import Workspace
 
-    return Workspace(workspace_folder(given))
+    return Workspace(given)
 
 
 def find_contract(named: str, workspace: Path | None, object: str | None = None) -> "Contract":

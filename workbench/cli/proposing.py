@@ -55,7 +55,7 @@ def backtest(
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on warnings too.")] = False,
     now: common.NowOption = None,
-    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="Give up after this long.")] = None,
+    timeout: common.TimeoutOption = None,
     reference: common.ReferenceOption = None,
     read: common.ReadOption = None,
     object: common.ObjectOption = None,
