@@ -62,12 +62,15 @@ class _Call:
     """One use of the magic: its words, as the things that they name."""
 
     def __init__(self, variables: dict[str, Any], given: argparse.Namespace) -> None:
+        from workbench.workspace import Backstage  # Loading the extension loads no database.
+
         self.variables = variables
         self.given = vars(given)
         folder = variables.get(given.workspace, given.workspace)
         if not isinstance(folder, wb.Workspace | str | os.PathLike | None):
             raise WorkbenchError(f"--workspace takes a folder or a workspace, and {given.workspace} is neither.")
         self.workspace = folder if isinstance(folder, wb.Workspace) else wb.Workspace(folder)
+        self.backstage = Backstage(self.workspace)
 
     def edit(self) -> Any:
         word, start = self.given["data"], self.given["contract"]
@@ -99,9 +102,9 @@ class _Call:
             return self._raising(self._unrecorded(contract, data))
         saved, options = self.workspace.save(contract), self._options()
         with watching(options.get("timeout")) as watch:
-            report = self.workspace._check_saved(saved.name, data, options, watch)
+            report = self.backstage.check_saved(saved.name, data, options, watch)
         # Once a dataset is published, what a save checks and records is the served file.
-        return self._raising(self._unrecorded(saved, data) if self.workspace._served(saved.name) else report)
+        return self._raising(self._unrecorded(saved, data) if self.backstage.served(saved.name) else report)
 
     def history(self) -> Any:
         return self.workspace.history(self.given["name"])
@@ -136,7 +139,7 @@ class _Call:
 
     def _unrecorded(self, contract: "wb.Contract", data: Any) -> Any:
         with watching(self._options().get("timeout")) as watch:
-            around = self.workspace._surroundings(contract, self._options())
+            around = self.backstage.surroundings(contract, self._options())
             check = around.prepare(data, watch)
             return wb.Report._of(around.settle(check.run(watch)), check)
 

@@ -11,7 +11,7 @@ import polars as pl
 
 import workbench as wb
 from workbench import server
-from workbench.workspace import tokens
+from workbench.workspace import Backstage, tokens
 
 ORDERS = """\
 name: orders
@@ -41,7 +41,7 @@ class Site:
         self.ws = wb.Workspace(root / "contracts")
 
     def token(self, *grants, datasets=(), name=None):
-        return tokens.create(self.ws._home, name or f"token{next(self._numbers)}", grants, datasets)
+        return tokens.create(Backstage(self.ws).home, name or f"token{next(self._numbers)}", grants, datasets)
 
     def client(self, *grants, secret=None, **token):
         """Its addresses start after /api/datasets. With no grant, it has no token."""
@@ -60,7 +60,7 @@ class Site:
         return self.ws.publish(name, data, to=self.file(name), **options)
 
     def connect(self, settings=SETTINGS):
-        (self.ws._home.make_private() / "settings.yaml").write_text(settings)
+        (Backstage(self.ws).home.make_private() / "settings.yaml").write_text(settings)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import pytest
 import workbench as wb
 from tests.browser import lab
 from tests.server.serving import BAD, ORDERS, serving
-from workbench.workspace import tokens
+from workbench.workspace import Backstage, tokens
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -105,7 +105,7 @@ def test_the_list_has_the_worst_first_and_filters_by_state_and_name(page, site):
     assert [row[0] for row in listed(page)] == ["sales/orders"]
     assert page.goto("/datasets/payroll").status == 404
 
-    tokens.revoke(site.ws._home, "analysts")
+    tokens.revoke(Backstage(site.ws).home, "analysts")
     assert page.goto("/").status == 401
 
 

@@ -15,7 +15,7 @@ import pytest
 import workbench as wb
 from tests.server.serving import EVERYTHING, ORDERS, wait_until
 from tests.workspace.servers import Postgres, Receiver
-from workbench.workspace import tokens
+from workbench.workspace import Backstage, tokens
 
 
 def test_a_token_is_printed_alone_and_only_its_hash_is_stored(run, tmp_path):
@@ -37,7 +37,7 @@ def test_a_revoked_tokens_name_can_be_used_again_and_its_secret_cannot(run):
     assert run("token", "revoke", "ci").status == 0
     assert run("token", "revoke", "ci").status == 2
     new = run("token", "create", "ci", "--grant", "edit,admin").out.strip()
-    home = wb.Workspace()._home
+    home = Backstage(wb.Workspace()).home
     assert (tokens.find(home, old), tokens.find(home, new).grants) == (None, ("edit", "admin"))
 
 

@@ -9,18 +9,18 @@ from alembic.migration import MigrationContext
 import workbench as wb
 from tests.workspace.orders import NOW, RULE, configure, contract, mail_settings, orders, signal
 from workbench import admission, atomic
-from workbench.workspace import migrations, tables
+from workbench.workspace import Backstage, migrations, tables
 
 
 def test_the_migrations_make_exactly_todays_tables(ws):
     assert migrations.revisions()[0] == tables.REVISION
-    with ws._home.database.reading() as connection:
+    with Backstage(ws).home.database.reading() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "workbench_schema"})
         assert compare_metadata(context, tables.metadata) == []
 
 
 def test_a_state_from_a_newer_release_is_left_alone(ws):
-    with ws._home.database.writing() as connection:
+    with Backstage(ws).home.database.writing() as connection:
         connection.exec_driver_sql("UPDATE workbench_schema SET version_num = '9999'")
     with pytest.raises(wb.WorkbenchError, match="newer release"):
         ws.state("orders")
@@ -66,7 +66,7 @@ def test_a_sqlite_state_moves_to_postgresql_whole(local, postgres, served, mailb
     monkeypatch.setenv("WORKBENCH_STATE", postgres.url)
     moved = wb.Workspace(local.folder)
     for table in tables.metadata.sorted_tables:
-        with local._home.database.reading() as old, moved._home.database.reading() as new:
+        with Backstage(local).home.database.reading() as old, Backstage(moved).home.database.reading() as new:
             assert new.execute(table.select()).all() == old.execute(table.select()).all()
     assert moved.state("orders") == "update_refused" and not moved.consumer("report", on="orders").poll()
     mailbox.start()

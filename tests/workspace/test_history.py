@@ -7,6 +7,7 @@ import workbench as wb
 from tests.workspace.orders import NOW, RULE, contract, hours, orders
 from workbench.errors import Cancelled
 from workbench.sources import Watch
+from workbench.workspace import Backstage
 
 DRIFT = "table: [{kind: drift, max_change: 20%, window: 3}]"
 
@@ -29,7 +30,7 @@ def test_each_check_is_a_row_and_moves_the_state(ws):
 
 def test_the_whole_report_is_stored_whatever_characters_it_has(ws):
     report = ws.check("orders", orders().with_columns(channel=pl.lit("a\0b 😀")))
-    assert [each.report.to_dict() for each in ws._recent("orders")] == [report.to_dict()]
+    assert [each.report.to_dict() for each in Backstage(ws).recent("orders")] == [report.to_dict()]
 
 
 def test_a_changed_contract_is_not_checked_until_it_is(ws):
@@ -39,16 +40,16 @@ def test_a_changed_contract_is_not_checked_until_it_is(ws):
     ws.save(contract().without(RULE))
     ws.save(contract())
     assert ws.state("orders") == "not_checked"
-    assert ws._check_saved("orders", None, {}, Watch()) is None
-    assert ws._check_saved("orders", orders(), {}, Watch()).version == 3
-    assert ws.state("orders") == "respected" and ws._recent("orders", 1)[0].trigger == "save"
+    assert Backstage(ws).check_saved("orders", None, {}, Watch()) is None
+    assert Backstage(ws).check_saved("orders", orders(), {}, Watch()).version == 3
+    assert ws.state("orders") == "respected" and Backstage(ws).recent("orders", 1)[0].trigger == "save"
 
 
 def test_a_cancelled_check_is_not_recorded(ws):
     cancel = threading.Event()
     cancel.set()
     with pytest.raises(Cancelled):
-        ws._check("orders", orders(), {}, Watch(cancel=cancel))
+        Backstage(ws).check("orders", orders(), {}, Watch(cancel=cancel))
     assert ws.history("orders").is_empty()
 
 
@@ -59,7 +60,7 @@ def test_once_published_the_state_is_about_the_served_file(ws, served):
     assert not ws.check("orders", orders(online=3)).ok
     assert ws.state("orders") == "respected" and ws.history("orders").height == 2
     ws.save(contract("table: [{kind: row_count, min: 500}]"))
-    assert ws._check_saved("orders", orders(600), {}, Watch()).rows == 100
+    assert Backstage(ws).check_saved("orders", orders(600), {}, Watch()).rows == 100
     assert ws.state("orders") == "violated"
     orders(600).write_parquet(served)
     assert ws.check("orders").rows == 600 and ws.state("orders") == "respected"
@@ -116,14 +117,14 @@ def test_a_reference_that_is_not_given_is_the_file_last_published(ws, tmp_path):
     ws.publish("channels", pl.DataFrame({"code": ["Retail"]}), to=tmp_path / "channels.parquet")
     assert outcome(ws) == "passed"
     assert outcome(ws, references={"channels": pl.DataFrame({"code": ["Other"]})}) == "failed"
-    assert outcome(wb.Workspace(ws.folder, may_refer_to=lambda name: name == "orders")) == "unevaluable"
+    assert outcome(Backstage(ws).acting_as("narrow", lambda name: name == "orders")) == "unevaluable"
 
 
 def test_a_draft_is_checked_in_the_same_surroundings_and_not_recorded(ws, served):
     ws.publish("orders", orders(), to=served, now=NOW)
     ws.waive("orders", RULE, until=hours(9), reason="agreed")
     draft = contract("table: [{kind: drift, max_change: 20%}, {kind: freshness, max_age: 1h}]")
-    around = ws._surroundings(draft, {"now": hours(2)})
+    around = Backstage(ws).surroundings(draft, {"now": hours(2)})
     found = around.settle(around.prepare(orders(10, online=1), Watch()).run(Watch()))
     assert [each.id for each in found.failures] == ["drift", "freshness"] and found.by_id["freshness"].observed == 7200
     assert ws.history("orders").height == 1

@@ -5,6 +5,7 @@ import pytest
 
 import workbench as wb
 from tests.workspace.orders import NOW, contract, hours, orders
+from workbench.workspace import Backstage
 
 
 def freshness(more="", max_age="26h"):
@@ -53,7 +54,7 @@ def test_a_masked_column_goes_stale_too_though_its_value_is_not_kept(ws, served)
     ws.save(freshness("column: day").replace(tags=["pii"]))
     ws.publish("orders", orders(), to=served, now=NOW)
     assert not ws.sweep(now=hours(20)).changes and ws.sweep(now=hours(51)).changes
-    assert ws._recent("orders")[-1].report["freshness"].observed == "***"
+    assert Backstage(ws).recent("orders")[-1].report["freshness"].observed == "***"
 
 
 def test_staleness_is_noticed_after_an_unchecked_save_and_after_a_manual_check(ws, served, mail):

@@ -45,7 +45,7 @@ def _die():
 
 STEPS = [
     "admission.decide",
-    "workspace.updates.note",
+    "workspace.journal.note",
     "admission.write_quarantine",
     "admission.write_table",
     "atomic.swap",

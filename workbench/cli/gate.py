@@ -48,13 +48,13 @@ def publish(
 ) -> None:
     """Check data against a saved contract, and only then write it."""
     from workbench.checking import CheckOptions
-    from workbench.workspace import gate, ledger
+    from workbench.workspace import Backstage, gate, ledger
 
     options = CheckOptions(now=now, timeout=timeout, references=common.pairs(reference, "--reference"))
     label, keys = ledger.label_of(batch), common.read_keys(read)
     order = gate.Order(to, options, on_violation, not no_validate, replay, label, quarantine_to, dry_run, keys)
     try:
-        done = gate.publish(common.open_workspace(workspace)._settled(), name, data, order)
+        done = Backstage(common.open_workspace(workspace)).publish(name, data, order)
     except ContractViolation as refusal:
         if as_json:
             refused = {"name": name, "published": False, "valid": False, "report": refusal.report.to_dict()}
@@ -76,10 +76,10 @@ def status(
 ) -> None:
     """Show each dataset's state, its age against its limit, and its last check."""
     from workbench import render
-    from workbench.workspace import overview
+    from workbench.workspace import Backstage, overview
 
     opened = common.open_workspace(workspace)
-    found = opened._overview(name, now=now)
+    found = Backstage(opened).overview(name, now=now)
     rows = [
         (
             each.name,
@@ -149,11 +149,11 @@ def consume(
     With a command, run it when due, and exit with its status (0 when it is not due). WORKBENCH_TURN then names a JSON
     file with the inputs' reports and watermarks.
     """
-    from workbench.workspace import consumers
+    from workbench.workspace import Backstage, consumers
 
     opened = common.open_workspace(workspace)
     if done:
-        consumers.confirm(opened._settled(), name)
+        Backstage(opened).confirm(name)
         return
     consumer = opened.consumer(
         name, on or [], require=require, only_valid=only_valid, deadline=deadline, timezone=timezone

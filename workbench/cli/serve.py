@@ -32,10 +32,10 @@ def serve(
     """Serve the HTTP API and the status page, and sweep once a minute."""
     with needs_extra("server"):
         from workbench import server
-    from workbench.workspace import tokens
+    from workbench.workspace import Backstage, tokens
 
     opened = common.open_workspace(workspace)
-    has_tokens = any(each.revoked_at is None for each in tokens.every(opened._home))
+    has_tokens = any(each.revoked_at is None for each in tokens.every(Backstage(opened).home))
     app = server.create_app(opened.folder, server.Limits(upload_bytes=max_upload * 2**20))
     with server.listening(host, port) as listener, suppress(KeyboardInterrupt):
         address = server.address_of(listener)
@@ -57,10 +57,10 @@ def create(
     workspace: common.WorkspaceOption = None,
 ) -> None:
     """Print a new token. It cannot be shown again."""
-    from workbench.workspace import tokens
+    from workbench.workspace import Backstage, tokens
 
     asked = {part.strip() for each in grants for part in each.split(",")}
-    common.emit(tokens.create(common.open_workspace(workspace)._home, name, asked, datasets or ()))
+    common.emit(tokens.create(Backstage(common.open_workspace(workspace)).home, name, asked, datasets or ()))
     if "connect" in asked and "edit" not in asked:
         common.note("Note: connect is of use only together with edit.")
 
@@ -68,9 +68,9 @@ def create(
 def list_(as_json: common.JsonOption = False, workspace: common.WorkspaceOption = None) -> None:
     """List the tokens, without their secrets."""
     from workbench import render
-    from workbench.workspace import tokens
+    from workbench.workspace import Backstage, tokens
 
-    found = tokens.every(common.open_workspace(workspace)._home)
+    found = tokens.every(Backstage(common.open_workspace(workspace)).home)
     if as_json:
         common.emit(json.dumps(list(map(asdict, found)), indent=2, default=lambda at: f"{at:%Y-%m-%dT%H:%M:%SZ}"))
     elif found:
@@ -85,9 +85,9 @@ def list_(as_json: common.JsonOption = False, workspace: common.WorkspaceOption 
 
 def revoke(name: TokenName, workspace: common.WorkspaceOption = None) -> None:
     """End a token at once, in running servers too."""
-    from workbench.workspace import tokens
+    from workbench.workspace import Backstage, tokens
 
-    tokens.revoke(common.open_workspace(workspace)._home, name)
+    tokens.revoke(Backstage(common.open_workspace(workspace)).home, name)
     common.emit(f"Revoked {name}.")
 
 

@@ -1,14 +1,12 @@
 """`workbench save`, `list`, `show`, `history`, `remove` and `move-state`."""
 
 import json
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from workbench.cli import common
-from workbench.errors import WorkbenchError
 from workbench.words import plural
 
 if TYPE_CHECKING:
@@ -34,9 +32,10 @@ def save(
 ) -> None:
     """Store a contract as its next version."""
     from workbench.contract import load
+    from workbench.workspace import Backstage
 
     contract, opened = load(file, object=object), common.open_workspace(workspace)
-    before = opened._home.shelf.versions(contract.name)
+    before = Backstage(opened).versions(contract.name)
     saved = opened.save(contract)
     is_new = opened.versions(saved.name) != before
     common.emit(
@@ -71,8 +70,11 @@ def show(
 
     found = common.find_contract(contract, workspace, object)
     common.emit(found.to_yaml() if as_yaml else render.contract_text(found, whole=True))
-    if not Path(contract).is_file() and contract == found.name and common.open_workspace(workspace)._edited(contract):
-        common.note("Note: the file was edited by hand since it was last saved.")
+    if not Path(contract).is_file() and contract == found.name:
+        from workbench.workspace import Backstage
+
+        if Backstage(common.open_workspace(workspace)).edited(contract):
+            common.note("Note: the file was edited by hand since it was last saved.")
 
 
 def history(
@@ -112,19 +114,12 @@ def move_state(
     workspace: common.WorkspaceOption = None,
 ) -> None:
     """Copy the whole state to an empty database, such as from SQLite to PostgreSQL."""
-    from workbench.workspace import moving, updates
-    from workbench.workspace.database import Sqlite, database_at
+    from workbench.workspace import Backstage, moving
 
-    if not (place := to or os.environ.get("WORKBENCH_STATE")):
-        raise WorkbenchError("Say where the state goes: workbench move-state postgresql://user@host/database")
-    home, target = common.open_workspace(workspace)._home, database_at(place)
-    if origin or not (to and isinstance(home.database, Sqlite)):
-        home.database = database_at(origin or home.private / "state.sqlite")
-    updates.recover_all(home)
-    counts = moving.move(home.database, target)
+    source, target, counts = moving.move_state(Backstage(common.open_workspace(workspace)).home, to, origin)
     checks, rows = plural(counts["checks"], "check"), plural(sum(counts.values()), "row")
     common.emit(f"Moved {checks}, {rows} in all, to {target.place}.")
-    common.note(f"Set WORKBENCH_STATE to it for every job. {home.database.place} is left as it was.")
+    common.note(f"Set WORKBENCH_STATE to it for every job. {source.place} is left as it was.")
 
 
 def emit_json(frame: "pl.DataFrame") -> None:

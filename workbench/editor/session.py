@@ -25,7 +25,7 @@ from workbench.report import Report
 from workbench.results import Findings
 from workbench.sources import Watch
 from workbench.words import first_line, span
-from workbench.workspace import Workspace
+from workbench.workspace import Backstage, Workspace
 
 TIMEOUT = 120.0
 _FEW_CELLS = 2_000_000
@@ -51,6 +51,7 @@ class Session:
     def __init__(self, name: str, workspace: Workspace, options: CheckOptions) -> None:
         self.name = name
         self.workspace = workspace
+        self.backstage = Backstage(workspace)
         self.options = options
         self.notice: Notice | None = None
         self.question: Question | None = None
@@ -177,7 +178,7 @@ class Session:
         contract, data = self.contract, self.live.data
         if same(contract, self.stored.contract()) and (data is not None or self.stored.served):
             subject = "Checked the served file" if data is None else "Checked"
-            self._check(partial(self.workspace._check, self.name, data, self.options), f"{subject}, and recorded:")
+            self._check(partial(self.backstage.check, self.name, data, self.options), f"{subject}, and recorded:")
         else:
             work = partial(self._report, contract, self._data())
             self._check(work, "Checked the draft; until it is saved, checks are not recorded:")
@@ -205,7 +206,7 @@ class Session:
         said = f"Saved version {saved.version}."
         self.notice = Notice("good", said)
         if self.stored.served or self.live.data is not None:
-            work = partial(self.workspace._check_saved, self.name, self.live.data, self.options)
+            work = partial(self.backstage.check_saved, self.name, self.live.data, self.options)
             subject = "The served file" if self.stored.served else "Checked"
             self._check(work, f"{said} {subject}:", of_loaded_data=not self.stored.served)
 
@@ -253,7 +254,7 @@ class Session:
         return propose(data, self.name, base=base, references=references, storage_options=storage, watch=watch)
 
     def _run(self, contract: Contract, data: Any, watch: Watch, only: Collection[str] | None) -> tuple[Check, Findings]:
-        around = self.workspace._surroundings(contract, self.options)
+        around = self.backstage.surroundings(contract, self.options)
         check = around.prepare(data, watch)
         return check, around.settle(check.run(watch, only))
 

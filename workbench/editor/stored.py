@@ -5,7 +5,7 @@ from pathlib import Path
 
 from workbench import atomic
 from workbench.contract import Contract
-from workbench.workspace import Workspace
+from workbench.workspace import Backstage, Workspace
 from workbench.workspace.ledger import Recorded
 from workbench.workspace.names import path_of
 
@@ -15,8 +15,9 @@ MOST_CHECKS = 60
 class Stored:
     def __init__(self, workspace: Workspace, name: str) -> None:
         self.workspace = workspace
+        self._backstage = Backstage(workspace)
         self.name = name
-        self.draft_file = workspace._drafts_folder() / f"{path_of(name)}.json"
+        self.draft_file = self._backstage.drafts_folder() / f"{path_of(name)}.json"
 
     def reload(self) -> None:
         for name, member in vars(Stored).items():
@@ -24,7 +25,7 @@ class Stored:
                 vars(self).pop(name, None)
 
     def write_draft(self, file: Path, text: str) -> None:
-        self.workspace._drafts_folder(create=True)
+        self._backstage.drafts_folder(create=True)
         atomic.write(file, text.encode())
 
     def contract(self) -> Contract | None:
@@ -41,17 +42,17 @@ class Stored:
 
     @cached_property
     def edited_by_hand(self) -> bool:
-        return self.exists and self.workspace._edited(self.name)
+        return self.exists and self._backstage.edited(self.name)
 
     @cached_property
     def served(self) -> bool:
-        return self.workspace._served(self.name) is not None
+        return self._backstage.served(self.name) is not None
 
     @cached_property
     def checks(self) -> list[Recorded]:
         """The latest, oldest first."""
-        return self.workspace._recent(self.name, MOST_CHECKS)
+        return self._backstage.recent(self.name, MOST_CHECKS)
 
     @cached_property
     def versions(self) -> list[int]:
-        return self.workspace._home.shelf.versions(self.name)
+        return self._backstage.versions(self.name)

@@ -11,7 +11,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from workbench.server.failures import Refusal
 from workbench.server.limits import Limits
 from workbench.server.scoped import ScopedWorkspace
-from workbench.workspace import Workspace, tokens
+from workbench.workspace import Backstage, Workspace, tokens
 
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Security(HTTPBearer(auto_error=False, scheme_name="token"))]
 
@@ -48,7 +48,7 @@ def admit(request: Request, token: tokens.Token | None, *grants: str) -> ScopedW
 
 def _needing(*grants: str, or_cookie: bool = False) -> Callable[..., Any]:
     def caller(request: Request, bearer: _Bearer) -> ScopedWorkspace:
-        home, token = service_of(request).workspace._home, None
+        home, token = Backstage(service_of(request).workspace).home, None
         if bearer:
             token = tokens.find(home, bearer.credentials)
         elif or_cookie and (key := request.cookies.get(cookie_name(request))):

@@ -51,14 +51,14 @@ def set_recipients(scoped: ScopedWorkspace, name: str, given: Sequence[Mapping[s
 
 
 def has_served_file(scoped: ScopedWorkspace, name: str) -> bool:
-    return scoped.workspace._served(name) is not None
+    return scoped.backstage.served(name) is not None
 
 
 def check(
     scoped: ScopedWorkspace, name: str, upload: Path | None, watch: Watch, trigger: Literal["manual", "save"]
 ) -> Findings:
     """Of an upload, or else of the published file."""
-    home = scoped.workspace._settled()
+    home = scoped.backstage.settled()
     current = home.shelf.current(name)
     if upload is None and not has_served_file(scoped, name):
         raise Refusal(409, f"{name} has no published file to check; upload one.")
@@ -97,8 +97,8 @@ def _unrecorded(
     scoped: ScopedWorkspace, contract: Contract, upload: Path | None, watch: Watch, outside: Sequence[str]
 ) -> Findings:
     """Recorded, it would show everyone a violation that is only this token's narrow view."""
-    around = scoped.workspace._surroundings(contract, {})
-    data = upload or recording._served_source(contract, around.dataset, watch)
+    around = scoped.backstage.surroundings(contract, {})
+    data = upload or recording.served_source(contract, around.dataset, watch)
     findings = around.settle(around.prepare(data, watch).run(watch))
     [shown] = scoped.shown(contract.name, [findings])
     reason = "it refers to a dataset that this token does not reach"

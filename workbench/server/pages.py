@@ -25,7 +25,7 @@ from workbench.server.access import Reader, admit, cookie_name, service_of
 from workbench.server.failures import Refusal
 from workbench.server.scoped import ScopedWorkspace
 from workbench.server.shapes import PRIVATE
-from workbench.workspace import overview, tokens
+from workbench.workspace import Backstage, overview, tokens
 from workbench.workspace.ledger import Recorded
 
 _HEADERS = PRIVATE | {
@@ -85,7 +85,7 @@ async def sign_in(request: Request) -> Response:
     form = parse_qs((await bodies.limited(request, service.limits.form_bytes).body()).decode(errors="replace"))
     secret, target = (form.get(key, [""])[0].strip() for key in ("token", "next"))
     try:
-        admit(request, await run_in_threadpool(tokens.find, service.workspace._home, secret), "view")
+        admit(request, await run_in_threadpool(tokens.find, Backstage(service.workspace).home, secret), "view")
     except Refusal as refusal:
         problem = refusal.detail if refusal.status == 403 else "That token is not known, or it was revoked."
         return _sign_in_page(request, refusal, target, problem)

@@ -1,6 +1,5 @@
 """The workspace as one token sees it. Routes and pages read through this alone."""
 
-import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -15,7 +14,7 @@ from workbench.errors import ContractError
 from workbench.results import Findings
 from workbench.server import discretion
 from workbench.server.failures import Refusal, unknown_dataset
-from workbench.workspace import Workspace, ledger, overview, tables
+from workbench.workspace import Backstage, Workspace, ledger, overview, tables
 from workbench.workspace.overview import Summary
 from workbench.workspace.shelf import UnknownDataset
 from workbench.workspace.tokens import Token
@@ -24,10 +23,9 @@ from workbench.workspace.tokens import Token
 class ScopedWorkspace:
     def __init__(self, workspace: Workspace, token: Token) -> None:
         self.token = token
-        # A copy, so that every request uses the database that the server started with.
-        self.workspace = copy.copy(workspace)
-        self.home = self.workspace._home = copy.copy(workspace._home)
-        self.home.actor, self.home.may_refer_to = token.name, token.reaches
+        self.workspace = Backstage(workspace).acting_as(token.name, token.reaches)
+        self.backstage = Backstage(self.workspace)
+        self.home = self.backstage.home
 
     def require(self, *grants: str) -> None:
         if lacking := [each for each in grants if not self.token.has(each)]:
@@ -48,7 +46,7 @@ class ScopedWorkspace:
         raise unknown_dataset()
 
     def summaries(self, name: str | None = None) -> list[Summary]:
-        found = self.workspace._overview(self.known(name)) if name is not None else self._overview()
+        found = self.backstage.overview(self.known(name)) if name is not None else self._overview()
         return [replace(e, problem=self.discreet(e.problem)) if e.problem else e for e in found]
 
     def contract(self, name: str, version: int | None = None) -> Contract:
@@ -60,7 +58,7 @@ class ScopedWorkspace:
 
     def recent(self, name: str, limit: int) -> list[ledger.Recorded]:
         """Oldest first."""
-        return self._fit(name, self.workspace._recent(self.known(name), limit))
+        return self._fit(name, self.backstage.recent(self.known(name), limit))
 
     def recorded(self, name: str, check_id: int | None) -> ledger.Recorded:
         """None stands for the latest."""
@@ -118,7 +116,7 @@ class ScopedWorkspace:
 
     def _overview(self) -> list[Summary]:
         names = list(filter(self.token.reaches, self.workspace.names()))
-        return overview.summaries(self.workspace._settled(), datetime.now(UTC), names)
+        return overview.summaries(self.backstage.settled(), datetime.now(UTC), names)
 
     def _fit(self, name: str, checks: Sequence[ledger.Recorded]) -> list[ledger.Recorded]:
         reports = self.shown(name, [each.report for each in checks])
@@ -127,7 +125,7 @@ class ScopedWorkspace:
     def _last(self, query: sa.Select[*tuple[Any, ...]], limit: int, before: int | None) -> list[dict[str, Any]]:
         key = query.selected_columns.id
         query = query if before is None else query.where(key < before)
-        with self.workspace._settled().database.reading() as connection:
+        with self.backstage.settled().database.reading() as connection:
             return [dict(row) for row in connection.execute(query.order_by(key.desc()).limit(limit)).mappings()][::-1]
 
     def _paths(self) -> list[str]:

@@ -1,6 +1,7 @@
 """Versions, history, the gate, signals, sweeps and notices."""
 
+from workbench.workspace.backstage import Backstage
 from workbench.workspace.states import State
 from workbench.workspace.workspace import Workspace
 
-__all__ = ["State", "Workspace"]
+__all__ = ["Backstage", "State", "Workspace"]

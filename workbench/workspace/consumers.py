@@ -10,7 +10,6 @@ from zoneinfo import ZoneInfo
 import sqlalchemy as sa
 
 from workbench import render
-from workbench.checking import moment
 from workbench.errors import Unevaluable, WorkbenchError
 from workbench.report import Report
 from workbench.results import to_json
@@ -18,6 +17,7 @@ from workbench.rules.schedule import latest_occurrence
 from workbench.workspace import ledger, watermarks
 from workbench.workspace.home import Home
 from workbench.workspace.tables import consumers, signals
+from workbench.workspace.timing import now_or
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Consumer:
 
     def poll(self, *, now: datetime | str | None = None) -> Turn:
         """Should it run? Asking moves nothing; call `done()` on the answer once the work has succeeded."""
-        home, at = self._home(), moment(now, None, "now") or datetime.now(UTC)
+        home, at = self._home(), now_or(now)
         with home.database.reading() as connection:
             row = _row(connection, self.name)
             positions = row["positions"] if row else {}

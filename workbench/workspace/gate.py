@@ -21,13 +21,14 @@ from workbench.report import Report
 from workbench.results import Findings
 from workbench.rules.scope import Verdict
 from workbench.sources import StorageError, Watch
-from workbench.workspace import baselines, delivery, timing, updates, watermarks
+from workbench.workspace import baselines, delivery, journal, timing, updates, watermarks
 from workbench.workspace.database import StateError
 from workbench.workspace.home import Home
+from workbench.workspace.journal import Intent
 from workbench.workspace.publication import Publication
 from workbench.workspace.surroundings import surround
 from workbench.workspace.terms import Terms, terms_for
-from workbench.workspace.updates import Intent, Update
+from workbench.workspace.updates import Update
 
 
 class RefusedForTime(ContractViolation, CheckTimeout):
@@ -85,8 +86,8 @@ def publish(home: Home, given: str | Contract, data: Any, order: Order) -> Publi
     if order.dry_run:
         return _Run(home, terms, order, file).publish(data)
     try:
-        with home.database.turn(updates.turn_key(name)):
-            updates.recover(home, name)
+        with home.database.turn(journal.turn_key(name)):
+            journal.recover(home, name)
             return _Run(home, terms, order, file).publish(data)
     finally:
         delivery.try_now(home, name)
@@ -233,7 +234,7 @@ class _Run:
             if self.file:
                 admission.write_table(kept, admission.writer_for(Path(str(to))), staged[self.file], self.file)
             frame = None if self.file else kept.split((), Watch())[0]
-            stamp = updates.stamp_of(staged[self.file]) if self.file else None
+            stamp = journal.stamp_of(staged[self.file]) if self.file else None
             self._note(replace(intent, update=vars(update), stamp=stamp))
             for target in reversed(staged):  # The rows set aside go first, so that none is ever lost.
                 atomic.swap(staged[target], target)
@@ -241,25 +242,25 @@ class _Run:
                 handed_over = True
                 _hand_over(to, frame)
         except BaseException as error:
-            for each in staged.values():
-                atomic.discard(each)
             with suppress(WorkbenchError):  # The next use of the workspace does it, then.
                 if handed_over and isinstance(error, Exception):
                     self._note(intent)  # A function that raises is taken to have written nothing.
                 # Only our own words are recorded: another library's may quote the data.
                 reason = str(error) if type(error) is WorkbenchError else type(error).__name__
-                updates.recover(self.home, self.name, reason)
+                journal.recover(self.home, self.name, reason)
+            for each in staged.values():
+                atomic.discard(each)
             raise
 
     def _note(self, intent: Intent) -> None:
         with self.home.database.writing() as connection:
-            updates.note(connection, self.name, self.token, intent)
+            journal.note(connection, self.name, self.token, intent)
 
     def _signal(self, update: Update, off: str | None) -> str | None:
         try:
             with self.home.database.writing() as connection:
                 off = off or self.terms.switched_off(self.home)
-                if updates.close(connection, self.token):
+                if journal.close(connection, self.token):
                     updates.enter(self.home, connection, update.unchecked(off) if off else update)
         except StateError as error:
             then = "completes its record" if self.file else "records it as interrupted; publish it again"

@@ -21,7 +21,7 @@ _IGNORED = b"# Of this folder, only the settings belong in git.\n*\n!.gitignore\
 
 
 class Home:
-    def __init__(self, folder: Path, actor: str | None, may_refer_to: Callable[[str], bool] | None) -> None:
+    def __init__(self, folder: Path, actor: str | None) -> None:
         self.folder = folder.expanduser().absolute()
         if self.folder.is_file():
             raise WorkbenchError(f"{folder} is a file, and a workspace is a folder. To open a contract, use wb.load.")
@@ -33,7 +33,8 @@ class Home:
             database_at(elsewhere) if elsewhere else Sqlite(self.private / "state.sqlite", self.make_private)
         )
         self.actor = actor or _user()
-        self.may_refer_to = may_refer_to
+        self.may_refer_to: Callable[[str], bool] = _any_name
+        """Which published datasets `reference` rules may read."""
 
     def make_private(self) -> Path:
         """Create the folder that git ignores."""
@@ -63,6 +64,10 @@ class Home:
             "detail": {key: value for key, value in detail.items() if value is not None},
         }
         connection.execute(tables.audit.insert(), entry)
+
+
+def _any_name(name: str) -> bool:
+    return True
 
 
 def _user() -> str:

@@ -1,15 +1,30 @@
 """A state from one database to another, whole."""
 
+import copy
+import os
+
 import sqlalchemy as sa
 
 from workbench.errors import WorkbenchError
-from workbench.workspace import tables
-from workbench.workspace.database import Database
+from workbench.workspace import journal, tables
+from workbench.workspace.database import Database, Sqlite, database_at
+from workbench.workspace.home import Home
 
 _ROWS_AT_ONCE = 2_000
 
 
-def move(source: Database, target: Database) -> dict[str, int]:
+def move_state(home: Home, to: str | None, origin: str | None) -> tuple[Database, Database, dict[str, int]]:
+    """The source, the target, and the rows by table. Left out, the target is `WORKBENCH_STATE`."""
+    if not (place := to or os.environ.get("WORKBENCH_STATE")):
+        raise WorkbenchError("Say where the state goes: workbench move-state postgresql://user@host/database")
+    home, target = copy.copy(home), database_at(place)
+    if origin or not (to and isinstance(home.database, Sqlite)):
+        home.database = database_at(origin or home.private / "state.sqlite")
+    source = journal.settled(home).database
+    return source, target, _copy(source, target)
+
+
+def _copy(source: Database, target: Database) -> dict[str, int]:
     """Copy every row with its id, in one transaction, while writers wait. Gives the rows by table."""
     if source.place == target.place:
         raise WorkbenchError(f"The state is in {target.place} already; name another place.")

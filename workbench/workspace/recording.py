@@ -9,7 +9,7 @@ from workbench.contract import Contract
 from workbench.errors import DataError, WorkbenchError
 from workbench.report import Report
 from workbench.sources import Watch, open_source
-from workbench.workspace import baselines, ledger, tables, updates
+from workbench.workspace import baselines, journal, ledger, tables
 from workbench.workspace.home import Home
 from workbench.workspace.shelf import Current
 from workbench.workspace.states import State
@@ -62,11 +62,11 @@ def check(
     served = path is not None and (data is None or trigger == "save" or _is_file(data, path))
     with ExitStack() as stack:
         if served:  # No publication may replace the file between this check and its record.
-            stack.enter_context(home.database.turn(updates.turn_key(name), tick=watch.tick))
-            updates.recover(home, name)
+            stack.enter_context(home.database.turn(journal.turn_key(name), tick=watch.tick))
+            journal.recover(home, name)
         around = surround(home, contract, options, batch=batch, served=served)
         if served or data is None:
-            data = _served_source(contract, around.dataset, watch)
+            data = served_source(contract, around.dataset, watch)
         prepared = around.prepare(data, watch)
         findings = around.settle(prepared.run(watch))
         memos = baselines.memos_in(contract, findings)
@@ -88,7 +88,7 @@ def _is_file(data: Any, path: str) -> bool:
     return isinstance(data, str | Path) and "\0" not in str(data) and str(Path(data).expanduser().resolve()) == path
 
 
-def _served_source(contract: Contract, dataset: ledger.Dataset, watch: Watch) -> Any:
+def served_source(contract: Contract, dataset: ledger.Dataset, watch: Watch) -> Any:
     if dataset.path is None:
         reason = "was published through a function" if dataset.updated_at else "has never been published"
         raise DataError(f"{dataset.name} {reason}, so there is no served file to check; pass the data.")

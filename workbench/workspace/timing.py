@@ -1,10 +1,11 @@
 """Rules that can break as time passes, judged from the record alone."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
 
+from workbench.checking import moment
 from workbench.engine.wording import result_of
 from workbench.errors import Unevaluable
 from workbench.results import Result
@@ -14,6 +15,11 @@ from workbench.rules.shapes import TimedRule
 from workbench.workspace.baselines import memo_key
 from workbench.workspace.ledger import Dataset
 from workbench.workspace.tables import signals
+
+
+def now_or(given: datetime | str | None) -> datetime:
+    """A `now=` that belongs to no one contract, so that a time without a zone is in UTC."""
+    return moment(given, None, "now") or datetime.now(UTC)
 
 
 def timed(contract: ContractModel) -> Iterator[tuple[Entry, TimedRule]]:

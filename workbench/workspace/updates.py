@@ -1,26 +1,16 @@
-"""A publication's entry in the record, and the journal that keeps that record true through a crash.
+"""A publication's entry in the record."""
 
-The journal has a row from before the first byte is staged until the entry is made. It is filled in just before the
-file is swapped, so whoever finds a dead publisher's row can tell from the file which side of the swap it died on.
-"""
-
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from pathlib import Path
 from typing import Any, Self
 
 import sqlalchemy as sa
 
-from workbench import atomic
-from workbench.errors import WorkbenchError
 from workbench.results import Findings
 from workbench.workspace import baselines, ledger, notices
 from workbench.workspace.home import Home
 from workbench.workspace.states import State
-from workbench.workspace.tables import pending, refused_batches, signals
-
-_DYING_SECONDS = 0.25  # PostgreSQL takes a moment to notice that a lock's owner is gone.
+from workbench.workspace.tables import refused_batches, signals
 
 
 @dataclass(frozen=True)
@@ -51,38 +41,6 @@ class Update:
         """The same update, as one that nothing is known about."""
         report = replace(Findings.from_dict(self.kept_report or self.report), results=(), notes=(why,)).to_dict()
         return replace(self, report=report, kept_report=None, skipped=True, valid=False)
-
-
-@dataclass(frozen=True)
-class Intent:
-    """A row of the journal. Its fields are a stored format."""
-
-    staged: list[str]
-    update: dict[str, Any] | None = None
-    """Once everything is staged."""
-    stamp: list[int] | None = None
-    """The size and time of the staged file, which a rename keeps."""
-
-
-def turn_key(name: str) -> str:
-    return f"the dataset {name}"
-
-
-def stamp_of(file: Path) -> list[int] | None:
-    try:
-        found = file.stat()
-    except OSError:
-        return None
-    return [found.st_size, found.st_mtime_ns]
-
-
-def note(connection: sa.Connection, name: str, token: str, intent: Intent) -> None:
-    ledger.put(connection, pending, {"dataset": name, "token": token, "intent": vars(intent)})
-
-
-def close(connection: sa.Connection, token: str) -> bool:
-    """False if someone else has settled it."""
-    return bool(connection.execute(pending.delete().where(pending.c.token == token)).rowcount)
 
 
 def enter(home: Home, connection: sa.Connection, update: Update) -> None:
@@ -151,43 +109,3 @@ def _mark_batch(connection: sa.Connection, update: Update, *, written: bool) -> 
         connection.execute(
             refused_batches.delete().where(columns.dataset == update.name, columns.label == update.batch)
         )
-
-
-def recover_all(home: Home) -> None:
-    """Settle what dead publishers left. Live ones hold their turn, and are left alone."""
-    if not home.database.exists():
-        return
-    with home.database.reading() as connection:
-        open_rows = connection.execute(sa.select(pending.c.dataset, pending.c.intent)).all()
-    for name, intent in open_rows:
-        wait = _DYING_SECONDS if intent["stamp"] else 0
-        # A reader that may not write still gets its answer.
-        with suppress(WorkbenchError), home.database.turn(turn_key(name), wait=wait) as had:
-            if had:
-                recover(home, name)
-
-
-def recover(home: Home, name: str, failure: str = "the publisher stopped before it wrote") -> None:
-    """Bring the record into line with the file. The caller has the dataset's turn."""
-    with home.database.reading() as connection:
-        row = connection.execute(pending.select().where(pending.c.dataset == name)).first()
-    if row is None:
-        return
-    intent = Intent(**row.intent)
-    update = None if intent.update is None else Update(**intent.update)
-    if update is not None and update.path is None:
-        why = "The publisher stopped while its function was writing, so what is served is unknown."
-        update = replace(update.unchecked(why), outcome="interrupted")
-    elif update is not None and (Path(intent.staged[0]).exists() or stamp_of(Path(update.path or "")) != intent.stamp):
-        if update.quarantine:
-            atomic.discard(Path(update.quarantine))
-        update = None
-    for staged in intent.staged:
-        atomic.discard(Path(staged))
-    with home.database.writing() as connection:
-        if not close(connection, row.token):
-            return
-        if update is None:
-            home.audit(connection, "dataset.abandon", name, reason=failure)
-        else:
-            enter(home, connection, update)

@@ -2,23 +2,22 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
 import polars as pl
 
 from workbench import render
-from workbench.checking import CheckOptions, moment, watching
+from workbench.checking import CheckOptions, watching
 from workbench.contract import Contract
 from workbench.report import Report
-from workbench.sources import Watch
-from workbench.workspace import delivery, gate, ledger, overview, recording, settings, stewarding, sweeping, updates
+from workbench.workspace import delivery, gate, journal, ledger, overview, recording, settings, stewarding, sweeping
 from workbench.workspace.consumers import Consumer
 from workbench.workspace.home import Home
 from workbench.workspace.publication import Publication
 from workbench.workspace.states import State
-from workbench.workspace.surroundings import Surroundings, surround
+from workbench.workspace.timing import now_or
 from workbench.workspace.waivers import Waiver, in_force
 
 
@@ -26,19 +25,11 @@ class Workspace:
     """A folder of versioned contracts, with the record of their checks and publications.
 
     Left out, `folder` is `WORKBENCH_WORKSPACE`, else `./contracts`. Nothing is created until something is saved.
-    `actor` is the name for the audit log, by default the system's user. `may_refer_to` says which published datasets
-    `reference` rules may read, by default all.
+    `actor` is the name for the audit log, by default the system's user.
     """
 
-    def __init__(
-        self,
-        folder: str | os.PathLike[str] | None = None,
-        *,
-        actor: str | None = None,
-        may_refer_to: Callable[[str], bool] | None = None,
-    ) -> None:
-        self._given = Path(folder or os.environ.get("WORKBENCH_WORKSPACE") or "contracts")
-        self._home = Home(self._given, actor, may_refer_to)
+    def __init__(self, folder: str | os.PathLike[str] | None = None, *, actor: str | None = None) -> None:
+        self._home = Home(Path(folder or os.environ.get("WORKBENCH_WORKSPACE") or "contracts"), actor)
 
     @property
     def folder(self) -> Path:
@@ -63,7 +54,7 @@ class Workspace:
 
     def versions(self, name: str) -> list[int]:
         """The numbers of the saved versions, oldest first."""
-        return self._knowing(name).shelf.versions(name)
+        return self._settled(name).shelf.versions(name)
 
     def remove(self, name: str) -> None:
         """Remove the current contract. Its versions and history stay, and the gate lets its data through unchecked."""
@@ -71,23 +62,24 @@ class Workspace:
 
     def check(self, name: str, data: Any = None, *, batch: object = None, **options: Unpack[CheckOptions]) -> Report:
         """A check that is recorded. With no data, it checks the file last published."""
+        home, label = self._settled(), ledger.label_of(batch)
         with watching(options.get("timeout")) as watch:
-            return self._check(name, data, options, watch, batch=batch)
+            return recording.check(home, home.shelf.current(name), data, options, watch, trigger="manual", batch=label)
 
     def history(self, name: str, *, limit: int | None = None) -> pl.DataFrame:
         """A row for each recorded check, or for the last `limit`, oldest first."""
-        with self._knowing(name).database.reading() as connection:
+        with self._settled(name).database.reading() as connection:
             return ledger.history(connection, name, limit)
 
     def state(self, name: str) -> State:
         """`not_checked`, `respected`, `warning`, `violated` or `update_refused`."""
-        with self._knowing(name).database.reading() as connection:
+        with self._settled(name).database.reading() as connection:
             dataset = ledger.load(connection, name)
         return dataset.state(self._home.shelf.find(name))
 
     def status(self, name: str | None = None, *, now: datetime | str | None = None) -> pl.DataFrame:
         """A row for each dataset, or for one: its state, its age and limit, its last check, its refused batches."""
-        return overview.as_frame(self._overview(name, now=now))
+        return overview.as_frame(self._summaries(name, now))
 
     def publish(
         self,
@@ -115,7 +107,7 @@ class Workspace:
 
     def sweep(self, *, now: datetime | str | None = None) -> sweeping.Sweep:
         """Judge freshness again without reading data, and send the notices that wait."""
-        return sweeping.sweep(self._settled(), _time(now))
+        return sweeping.sweep(self._settled(), now_or(now))
 
     def consumer(
         self,
@@ -139,16 +131,16 @@ class Workspace:
 
     def unwaive(self, name: str, rule: str) -> None:
         """End a waiver early."""
-        stewarding.unwaive(self._knowing(name), name, rule)
+        stewarding.unwaive(self._settled(name), name, rule)
 
     def waivers(self, name: str, *, now: datetime | str | None = None) -> list[Waiver]:
         """Those in force."""
-        with self._knowing(name).database.reading() as connection:
-            return list(in_force(connection, name, _time(now)).values())
+        with self._settled(name).database.reading() as connection:
+            return list(in_force(connection, name, now_or(now)).values())
 
     def rebaseline(self, name: str) -> None:
         """Make drift rules forget the earlier batches."""
-        stewarding.rebaseline(self._knowing(name), name)
+        stewarding.rebaseline(self._settled(name), name)
 
     def connections(self) -> dict[str, str]:
         """The settings' connections by name, each `smtp` or `webhook`."""
@@ -160,7 +152,7 @@ class Workspace:
 
     def set_recipients(self, name: str, recipients: Sequence[Mapping[str, Any]]) -> None:
         """Replace them. An address outside its connection's `allowed_domains` is refused."""
-        stewarding.set_recipients(self._knowing(name), name, recipients)
+        stewarding.set_recipients(self._settled(name), name, recipients)
 
     def send_test(self, name: str) -> list[str]:
         """Send the recipients a test message, and give a line for each that went. Raises if one did not."""
@@ -168,62 +160,16 @@ class Workspace:
 
     def audit(self, name: str | None = None, *, limit: int | None = None) -> pl.DataFrame:
         """Who did what and when, oldest first: everything, or the last `limit`."""
-        return stewarding.audit_log(self._settled() if name is None else self._knowing(name), name, limit)
+        return stewarding.audit_log(self._settled(name), name, limit)
 
     def __repr__(self) -> str:
-        return render.workspace_text(overview.as_lines(self._overview()))
+        return render.workspace_text(overview.as_lines(self._summaries()))
 
     def _repr_html_(self) -> str:
-        return render.workspace_html(overview.as_lines(self._overview()))
+        return render.workspace_html(overview.as_lines(self._summaries()))
 
-    # What the editor, the commands and the server need besides.
+    def _summaries(self, name: str | None = None, now: datetime | str | None = None) -> list[overview.Summary]:
+        return overview.summaries(self._settled(name), now_or(now), None if name is None else [name])
 
-    def _check(self, name: str, data: Any, options: CheckOptions, watch: Watch, *, batch: object = None) -> Report:
-        home = self._settled()
-        current = home.shelf.current(name)
-        return recording.check(home, current, data, options, watch, trigger="manual", batch=ledger.label_of(batch))
-
-    def _check_saved(self, name: str, data: Any, options: CheckOptions, watch: Watch) -> Report | None:
-        """The second half of "Save and check". None if there is neither a served file nor data."""
-        if data is None and self._served(name) is None:
-            return None
-        return recording.check(self._home, self._settled().shelf.current(name), data, options, watch, trigger="save")
-
-    def _surroundings(self, draft: Contract, options: CheckOptions) -> Surroundings:
-        """For a check that is not recorded."""
-        return surround(self._settled(), draft, options)
-
-    def _recent(self, name: str, limit: int = 50) -> list[ledger.Recorded]:
-        with self._settled().database.reading() as connection:
-            return ledger.recent(connection, name, limit)
-
-    def _edited(self, name: str) -> bool:
-        return self._home.shelf.current(name).edited
-
-    def _served(self, name: str) -> Path | None:
-        with self._settled().database.reading() as connection:
-            path = ledger.load(connection, name).path
-        return Path(path) if path else None
-
-    def _overview(self, name: str | None = None, *, now: datetime | str | None = None) -> list[overview.Summary]:
-        home = self._settled() if name is None else self._knowing(name)
-        return overview.summaries(home, _time(now), None if name is None else [name])
-
-    def _drafts_folder(self, *, create: bool = False) -> Path:
-        folder = (self._home.make_private() if create else self._home.private) / "drafts"
-        if create:
-            folder.mkdir(exist_ok=True)
-        return folder
-
-    def _settled(self) -> Home:
-        """The home, once its record agrees with the published files."""
-        updates.recover_all(self._home)
-        return self._home
-
-    def _knowing(self, name: str) -> Home:
-        self._home.shelf.require_known(name)
-        return self._settled()
-
-
-def _time(given: datetime | str | None) -> datetime:
-    return moment(given, None, "now") or datetime.now(UTC)
+    def _settled(self, knowing: str | None = None) -> Home:
+        return journal.settled(self._home, knowing)

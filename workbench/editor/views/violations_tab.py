@@ -89,7 +89,7 @@ class ViolationsTab:
 
 
 def _link_to_rows(session: Session, contract: Contract, data: object, ids: list[str], watch: Watch) -> Markup:
-    check = session.workspace._surroundings(contract, session.options).prepare(data, watch)
+    check = session.backstage.surroundings(contract, session.options).prepare(data, watch)
     content, count, more = evidence.rows_file(check, ids, watch)
     name = ExportFormat("CSV", "-failing-rows.csv").file_name(contract.name)
     note = f"the first {count:,} rows; editor.report.failing_rows() has them all" if more else plural(count, "row")

@@ -1,0 +1,86 @@
+"""What the editor, the magic, the commands and the server need of a workspace, beyond its public methods."""
+
+import copy
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from workbench.checking import CheckOptions
+from workbench.contract import Contract
+from workbench.report import Report
+from workbench.sources import Watch
+from workbench.workspace import consumers, gate, journal, ledger, overview, recording
+from workbench.workspace.home import Home
+from workbench.workspace.publication import Publication
+from workbench.workspace.surroundings import Surroundings, surround
+from workbench.workspace.timing import now_or
+from workbench.workspace.workspace import Workspace
+
+
+class Backstage:
+    """The one way past a workspace's public methods. It is not public itself, so it may change."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.home = workspace._home
+
+    def acting_as(self, actor: str, may_refer_to: Callable[[str], bool]) -> Workspace:
+        """The same folder and database for someone else, whose `reference` rules read only some published datasets."""
+        other = copy.copy(self._workspace)
+        other._home = copy.copy(self.home)
+        other._home.actor, other._home.may_refer_to = actor, may_refer_to
+        return other
+
+    def settled(self) -> Home:
+        return journal.settled(self.home)
+
+    def check(self, name: str, data: Any, options: CheckOptions, watch: Watch) -> Report:
+        """`Workspace.check`, under the caller's own watch."""
+        return recording.check(self.settled(), self.home.shelf.current(name), data, options, watch, trigger="manual")
+
+    def check_saved(self, name: str, data: Any, options: CheckOptions, watch: Watch) -> Report | None:
+        """The second half of "Save and check". None if there is neither a served file nor data."""
+        if data is None and self.served(name) is None:
+            return None
+        return recording.check(self.settled(), self.home.shelf.current(name), data, options, watch, trigger="save")
+
+    def surroundings(self, draft: Contract, options: CheckOptions) -> Surroundings:
+        """For a check that is not recorded."""
+        return surround(self.settled(), draft, options)
+
+    def publish(self, name: str, data: Any, order: gate.Order) -> Publication:
+        return gate.publish(self.settled(), name, data, order)
+
+    def confirm(self, consumer: str) -> None:
+        """The work that a consumer was last told of, in any process, has succeeded."""
+        consumers.confirm(self.settled(), consumer)
+
+    def recent(self, name: str, limit: int = 50) -> list[ledger.Recorded]:
+        """The last checks with their reports, oldest first."""
+        with self.settled().database.reading() as connection:
+            return ledger.recent(connection, name, limit)
+
+    def overview(self, name: str | None = None, *, now: datetime | str | None = None) -> list[overview.Summary]:
+        return overview.summaries(journal.settled(self.home, name), now_or(now), None if name is None else [name])
+
+    def served(self, name: str) -> Path | None:
+        """The file last published under this name."""
+        with self.settled().database.reading() as connection:
+            path = ledger.load(connection, name).path
+        return Path(path) if path else None
+
+    def edited(self, name: str) -> bool:
+        """The contract's file was changed by hand since its last save."""
+        return self.home.shelf.current(name).edited
+
+    def versions(self, name: str) -> list[int]:
+        """Empty for a name that was never saved."""
+        return self.home.shelf.versions(name)
+
+    def drafts_folder(self, *, create: bool = False) -> Path:
+        """Git ignores it."""
+        folder = (self.home.make_private() if create else self.home.private) / "drafts"
+        if create:
+            folder.mkdir(exist_ok=True)
+        return folder

@@ -1,0 +1,107 @@
+"""The journal that keeps the record of publications true through a crash.
+
+It has a row from before the first byte is staged until the entry is made. The row is filled in just before the file is
+swapped, so whoever finds a dead publisher's row can tell from the files which side of the swap it died on.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from workbench import atomic
+from workbench.errors import WorkbenchError
+from workbench.workspace import ledger, updates
+from workbench.workspace.home import Home
+from workbench.workspace.tables import pending
+from workbench.workspace.updates import Update
+
+_DYING_SECONDS = 0.25  # PostgreSQL takes a moment to notice that a lock's owner is gone.
+
+
+@dataclass(frozen=True)
+class Intent:
+    """A row of the journal. Its fields are a stored format."""
+
+    staged: list[str]
+    """The published file's first, if there is one."""
+    update: dict[str, Any] | None = None
+    """Once everything is staged."""
+    stamp: list[int] | None = None
+    """The size and time of the staged file, which a rename keeps."""
+
+
+def turn_key(name: str) -> str:
+    return f"the dataset {name}"
+
+
+def stamp_of(file: Path) -> list[int] | None:
+    try:
+        found = file.stat()
+    except OSError:
+        return None
+    return [found.st_size, found.st_mtime_ns]
+
+
+def note(connection: sa.Connection, name: str, token: str, intent: Intent) -> None:
+    ledger.put(connection, pending, {"dataset": name, "token": token, "intent": vars(intent)})
+
+
+def close(connection: sa.Connection, token: str) -> bool:
+    """False if someone else has settled it."""
+    return bool(connection.execute(pending.delete().where(pending.c.token == token)).rowcount)
+
+
+def settled(home: Home, knowing: str | None = None) -> Home:
+    """The home, once what dead publishers left is settled. Raises if it never had a contract named `knowing`."""
+    if knowing is not None:
+        home.shelf.require_known(knowing)
+    if not home.database.exists():
+        return home
+    with home.database.reading() as connection:
+        open_rows = connection.execute(sa.select(pending.c.dataset, pending.c.intent)).all()
+    for name, intent in open_rows:
+        wait = _DYING_SECONDS if intent["stamp"] else 0
+        # A live publisher holds its turn. A reader that may not write still gets its answer.
+        with suppress(WorkbenchError), home.database.turn(turn_key(name), wait=wait) as had:
+            if had:
+                recover(home, name)
+    return home
+
+
+def recover(home: Home, name: str, failure: str = "the publisher stopped before it wrote") -> None:
+    """Bring the record into line with the file. The caller has the dataset's turn."""
+    with home.database.reading() as connection:
+        row = connection.execute(pending.select().where(pending.c.dataset == name)).first()
+    if row is None:
+        return
+    intent = Intent(**row.intent)
+    update = _what_happened(intent)
+    if update is None and intent.update and intent.update["quarantine"]:
+        atomic.discard(Path(intent.update["quarantine"]))
+    for staged in intent.staged:
+        atomic.discard(Path(staged))
+    with home.database.writing() as connection:
+        close(connection, row.token)
+        if update is None:
+            home.audit(connection, "dataset.abandon", name, reason=failure)
+        else:
+            updates.enter(home, connection, update)
+
+
+def _what_happened(intent: Intent) -> Update | None:
+    """None where it is certain that nothing was published."""
+    if intent.update is None:
+        return None
+    update = Update(**intent.update)
+    if update.path is None:
+        why = "The publisher stopped while its function was writing"
+    elif Path(intent.staged[0]).exists():
+        return None
+    elif stamp_of(Path(update.path)) == intent.stamp:
+        return update
+    else:
+        why = "The publisher stopped, and its file has been moved or changed since"
+    return replace(update.unchecked(f"{why}, so what is served is unknown."), outcome="interrupted")
