@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
@@ -12,6 +12,10 @@ Severity: TypeAlias = Literal["error", "warning"]
 Outcome: TypeAlias = Literal["passed", "failed", "unevaluable", "skipped"]
 Status: TypeAlias = Literal["passed", "warning", "failed"]
 JsonScalar: TypeAlias = str | int | float | bool | None
+Extremes: TypeAlias = tuple[str | None, str | None]
+
+SAMPLES = 5
+"""How many offending values a result has."""
 
 
 @dataclass(frozen=True)
@@ -20,11 +24,11 @@ class Sample:
 
     value: JsonScalar
     count: int
-    text: str | None = None
-    """The uncut value as a contract would list it; None where it is masked, composite or did not parse."""
+    text: str | None = field(default=None, repr=False)
+    """Not public: the uncut value as a contract would list it; None where it is masked, composite or did not parse."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Result:
     """One rule's outcome on one table."""
 
@@ -47,16 +51,21 @@ class Result:
     """The rows that a row rule applied to."""
     caused_by: str | None = None
     """The id of the broken column rule that made this one unevaluable; displays fold it there."""
-    extremes: tuple[str, str] | None = None
-    """The least and the greatest offending value (or group's measure), as a contract would write them."""
+    extremes: Extremes | None = None
+    """Not public: the lower and the upper bound that would take in what was found; None for one that held."""
     memo: float | None = None
-    """What a later check needs of this one: a drift rule's measure, a freshness rule's moment. Never shown."""
+    """Not public, and never shown: what a later check needs of this one, such as a drift rule's measure."""
 
     @property
     def broken(self) -> bool:
+        """It failed, or could not be evaluated."""
         return self.outcome in ("failed", "unevaluable")
 
+    def __repr__(self) -> str:
+        return f"<Result {self.id} {self.outcome}: {self.message}>"
+
     def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON."""
         found = {key: getattr(self, key) for key in _JSON_KEYS}
         return found | {"samples": [{"value": each.value, "count": each.count} for each in self.samples]}
 

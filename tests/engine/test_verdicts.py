@@ -1,6 +1,7 @@
 """The parts of a verdict that random cases do not reach: absence, time, drift, nesting, words."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
@@ -29,8 +30,8 @@ def test_a_message_says_where_what_how_many_and_what_was_found():
         "x: 4 of 1,200 rows (0.33%) are not one of Retail, Wholesale; found Online ×3, 'Retail ' ×1"
     )
     assert last(on_x("{kind: length, min: 7, where: open, tolerance: 99%}"), data).message == (
-        "x: 1,199 of 1,200 rows where open (>99.9%) have a length that is not at least 7, more than the tolerance of "
-        "99%; found Retail ×1,196, Online ×3"
+        "x: 1,199 of 1,200 rows where open (>99.9%) have a length below 7, more than the tolerance of 99%; "
+        "found Retail ×1,196, Online ×3"
     )
     assert last(on_x("{kind: not_null}"), x([1, None])).message == "x: 1 of 2 rows (50%) is missing"
 
@@ -68,7 +69,7 @@ def test_observed_is_the_worst_groups_and_samples_name_the_failing_groups():
         20,
         [("worst", 1), ("high", 2), ("low", 1)],
     )
-    assert found.message == "x: the mean is 20 for g=worst, not between 2 and 8; 3 groups of 4 fail"
+    assert found.message == "x: the mean is 20 for g=worst, above the maximum of 8; 3 groups of 4 fail"
 
 
 def test_a_spread_is_exact_beside_a_large_common_part():
@@ -353,7 +354,7 @@ table:
 
     def shown(self, head, tag):
         report = wb.loads(f"name: t\n{head}" + self.RULES.replace("TAG", tag)).check(self.DATA, now=NOW)
-        results = [repr(result).replace(f"memo={result.memo}", "") for result in report.results]
+        results = [(result, replace(result, memo=None).__dict__) for result in report.results]
         return report, json.dumps(report.to_dict()) + repr(report) + report._repr_html_() + str(results)
 
     @pytest.mark.parametrize(

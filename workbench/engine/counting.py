@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -11,13 +11,12 @@ from workbench.engine.cells import Rows
 from workbench.engine.samples import KeyNames, shown
 from workbench.engine.selection import Selector
 from workbench.engine.task import Keys, Task
-from workbench.results import Sample
-from workbench.rules.bounds import SAMPLES
+from workbench.results import SAMPLES, Extremes, Sample
+from workbench.rules.bounds import Bounds
 from workbench.rules.fields import share_text
 from workbench.rules.keys import COUNT, commonest, compacted, key_frame, stack, top
 from workbench.rules.scope import Cells, Verdict
 from workbench.rules.shapes import KeyRule, RowRule, RowTest
-from workbench.rules.values import as_texts, physical
 from workbench.words import percent
 
 _SINGULAR = {"are": "is", "do": "does", "have": "has"}
@@ -36,7 +35,7 @@ class Counting(Task):
         return [f"k{index}" for index in range(len(self.selector.inputs))]
 
     def verdict(
-        self, violations: int, looked_at: int, tops: Sequence[pl.DataFrame], extremes: tuple[str, str] | None = None
+        self, violations: int, looked_at: int, tops: Sequence[pl.DataFrame], extremes: Extremes | None = None
     ) -> Verdict:
         if not violations:
             return Verdict("passed", violations=0, looked_at=looked_at)
@@ -70,11 +69,21 @@ class Counting(Task):
         )
 
 
+class _Count(NamedTuple):
+    """Of one batch."""
+
+    violations: int
+    looked_at: int
+    ends: pl.Series | None = None
+
+
 @dataclass
 class RowTask(Counting):
     """Each row can be judged by itself."""
 
     test: RowTest
+    bounds: Bounds | None = None
+    """Of a rule whose result should say how far its offenders reach."""
 
     def violating(self, rows: Rows) -> pl.Series:
         """For each row of the batch, whether it violates."""
@@ -86,28 +95,22 @@ class RowTask(Counting):
         found = self.test(selection.cells, selection.height)
         violations = 0 if found is None else int(found.sum())
         if found is None or not violations or not selection.cells:
-            return (violations, selection.looked_at, None), None
+            return _Count(violations, selection.looked_at), None
         keys = key_frame([part.filter(found) for part in selection.cells])
         if self.selector.has_items and selection.rows is not None:
             keys = keys.with_columns(row=selection.rows.filter(found)).unique()
             violations = keys["row"].n_unique()
             keys = keys.drop("row")
-        return (violations, selection.looked_at, self._ends(keys["k0"])), compacted(keys)
+        ends = self.bounds.ends(keys["k0"]) if self.bounds else None
+        return _Count(violations, selection.looked_at, ends), compacted(keys)
 
-    def _ends(self, offenders: pl.Series) -> pl.Series | None:
-        bounded = (
-            None if any(self.names.masked) or offenders.null_count() == len(offenders) else self.rule.bounded(offenders)
-        )
-        return None if bounded is None else _least_and_greatest(bounded)
-
-    def finish(self, partials: Sequence[Any], keys: Keys) -> Verdict:
-        ends = [each[2] for each in partials if each[2] is not None]
-        extremes = as_texts(_least_and_greatest(pl.concat(ends))) if ends else None
+    def finish(self, partials: Sequence[_Count], keys: Keys) -> Verdict:
+        ends = [each.ends for each in partials if each.ends is not None]
         return self.verdict(
-            sum(each[0] for each in partials),
-            sum(each[1] for each in partials),
+            sum(each.violations for each in partials),
+            sum(each.looked_at for each in partials),
             keys.reduce(lambda partition: commonest(partition, SAMPLES)),
-            (extremes[0], extremes[1]) if extremes else None,
+            self.bounds.extremes(ends) if self.bounds and ends else None,
         )
 
 
@@ -171,8 +174,3 @@ def among(keys: pl.DataFrame, wanted: pl.DataFrame) -> pl.Series:
     keys, wanted = (pl.concat([one, other.clear()], how="diagonal") for one, other in ((keys, wanted), (wanted, keys)))
     hits = keys.with_row_index("row").join(wanted, on=keys.columns, how="semi", nulls_equal=True)["row"]
     return pl.repeat(False, keys.height, eager=True).scatter(hits.sort(), True)
-
-
-def _least_and_greatest(values: pl.Series) -> pl.Series:
-    stored = physical(values)
-    return values.slice(stored.arg_min() or 0, 1).append(values.slice(stored.arg_max() or 0, 1))

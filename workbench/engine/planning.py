@@ -11,12 +11,11 @@ from workbench.engine.measuring import MeasureTask
 from workbench.engine.samples import KeyNames
 from workbench.engine.selection import Selector
 from workbench.engine.task import RULE_FAULTS, Task, unevaluable
-from workbench.errors import Unevaluable
 from workbench.rules import Context, ContractModel, Entry
 from workbench.rules.describing import qualifiers
 from workbench.rules.kinds.column import ColumnRule
 from workbench.rules.scope import Scope, Verdict
-from workbench.rules.shapes import KeyRule, MeasureRule, RowRule, SchemaRule
+from workbench.rules.shapes import BoundedRule, KeyRule, MeasureRule, RowRule, SchemaRule
 from workbench.rules.sql import Condition
 from workbench.sources import Source
 from workbench.types import ColumnPath, family, noun, path_text, satisfies
@@ -183,9 +182,10 @@ class Planner:
         phrases = qualifiers(self._contract, entry)
         if isinstance(rule, KeyRule):
             return KeyTask(rule, selector, self._names(inputs), masked, phrases, rule.offenders(scope))
-        if isinstance(rule, RowRule):
-            return RowTask(rule, selector, self._names(inputs), masked, phrases, rule.test(scope))
-        raise Unevaluable(f"{rule.kind} is none of the shapes of rule that can be run")
+        assert isinstance(rule, RowRule)
+        shows_reach = not scope.masked and pl.Null not in scope.dtypes
+        bounds = rule.bounds(scope) if isinstance(rule, BoundedRule) and shows_reach else None
+        return RowTask(rule, selector, self._names(inputs), masked, phrases, rule.test(scope), bounds)
 
 
 def _type_text(dtype: pl.DataType | None) -> str:

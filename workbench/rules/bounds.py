@@ -1,22 +1,49 @@
 """What the rules with a lower and an upper bound share."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from fractions import Fraction
 from typing import Any
 
-from workbench.errors import Unevaluable
-from workbench.results import JsonScalar, Result, Sample, to_json
-from workbench.rules.base import Fix, Rule, Shift
-from workbench.rules.frozen import Problem
-from workbench.rules.literals import Exact, order
-from workbench.rules.measures import Figure, Measured
-from workbench.rules.scope import Verdict
-from workbench.words import MASK, number, plural
+import polars as pl
 
-SAMPLES = 5
+from workbench.results import Extremes, Result, to_json
+from workbench.rules.base import Fix, Shift
+from workbench.rules.frozen import Problem
+from workbench.rules.literals import Exact, order, parse_moment, parse_time
+from workbench.rules.values import as_texts, outside, physical
+from workbench.words import MASK
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """A rule's bounds, placed among the physical values of what it `measures` of each value."""
+
+    low: Exact
+    high: Exact
+    measures: Callable[[pl.Series], pl.Series] = lambda values: values
+
+    def violations(self, values: pl.Series) -> pl.Series | None:
+        return outside(physical(self.measures(values)), self.low, self.high)
+
+    def ends(self, offenders: pl.Series) -> pl.Series:
+        """All that `extremes` needs of one batch."""
+        return least_and_greatest(self.measures(offenders))
+
+    def extremes(self, ends: Sequence[pl.Series]) -> Extremes:
+        found = least_and_greatest(pl.concat(ends))
+        if found.is_empty():  # The offenders are all cells that did not parse.
+            return None, None
+        (least, greatest), texts = physical(found), as_texts(found)
+        return texts[0] if least < self.low else None, texts[1] if greatest > self.high else None
+
+
+def least_and_greatest(values: pl.Series) -> pl.Series:
+    """Two values, or none if all are missing."""
+    stored = physical(values)
+    return values.gather([index for index in (stored.arg_min(), stored.arg_max()) if index is not None])
 
 
 def bound_problems(kind: str, low: Any, high: Any) -> Iterator[Problem]:
@@ -27,15 +54,32 @@ def bound_problems(kind: str, low: Any, high: Any) -> Iterator[Problem]:
 
 
 def between(low: Any, high: Any, *, masked: bool = False) -> str:
-    """`between 1 and 5`, `at least 1`, `at most 5`."""
-    low, high = (None if each is None else MASK if masked else _shown(each) for each in (low, high))
-    if low is None or high is None:
-        return f"at most {high}" if low is None else f"at least {low}"
+    """`between 1 and 5`, `at least 1`, `2026-01-31 or earlier`."""
+    low, high = shown(low, masked=masked), shown(high, masked=masked)
+    if low is None:
+        return f"{high} or earlier" if _is_a_time(high) else f"at most {high}"
+    if high is None:
+        return f"{low} or later" if _is_a_time(low) else f"at least {low}"
     return f"exactly {low}" if low == high and not masked else f"between {low} and {high}"
 
 
-def _shown(bound: Any) -> str:
-    return f"{bound:,}" if isinstance(bound, int) else str(bound)
+def beyond(low: Any, high: Any, *, masked: bool = False) -> str:
+    """The opposite of `between`: `not between 1 and 5`, `below 1`, `after 2026-01-31`."""
+    low, high = shown(low, masked=masked), shown(high, masked=masked)
+    if low is None:
+        return f"{'after' if _is_a_time(high) else 'above'} {high}"
+    if high is None:
+        return f"{'before' if _is_a_time(low) else 'below'} {low}"
+    return f"not {low}" if low == high and not masked else f"not between {low} and {high}"
+
+
+def shown(bound: Any, *, masked: bool = False) -> Any:
+    """A bound in a sentence; None stays None."""
+    return None if bound is None else MASK if masked else f"{bound:,}" if isinstance(bound, int) else bound
+
+
+def _is_a_time(text: str) -> bool:
+    return parse_moment(text) is not None or parse_time(text) is not None
 
 
 def bound_shift(new: Any, old: Any, *, upper: bool) -> Shift:
@@ -46,7 +90,7 @@ def bound_shift(new: Any, old: Any, *, upper: bool) -> Shift:
     sign = order(str(new), str(old), upper=(upper, upper))
     if not sign:
         return Shift.BOTH if sign is None else Shift.SAME
-    return Shift.LOOSER if (sign > 0) == upper else Shift.TIGHTER
+    return Shift.LOOSER if (sign == 1) == upper else Shift.TIGHTER
 
 
 def bounds_shift(new: Any, old: Any) -> Shift:
@@ -57,87 +101,20 @@ def widening(rule: Any, result: Result) -> list[Fix]:
     """Move `min` and `max` out to what was found."""
     if result.outcome != "failed" or result.extremes is None:
         return []
-    least, greatest = result.extremes
-    changes = {}
-    if rule.min is not None and order(least, str(rule.min)) in (-1, None):
-        changes["min"] = least
-    if rule.max is not None and order(greatest, str(rule.max), upper=(False, True)) in (1, None):
-        changes["max"] = greatest
+    changes = {name: bound for name, bound in zip(("min", "max"), result.extremes, strict=True) if bound is not None}
     if not changes or any("Infinity" in bound for bound in changes.values()):
         return []
-    wider: Rule = rule.replace(**changes)
-    return [Fix("Widen to " + " and ".join(f"{name} {bound}" for name, bound in changes.items()), wider)]
+    label = "Widen to " + " and ".join(f"{name} {bound}" for name, bound in changes.items())
+    return [Fix(label, rule.replace(**changes))]
 
 
 def rounded(value: Exact, *, up: bool, digits: int = 4) -> str:
-    """A short number on the safe side of `value`. Whole numbers stay as they are."""
-    if isinstance(value, float) and math.isinf(value):
+    """A short bound on the safe side of `value`. Whole numbers stay as they are."""
+    if value in (math.inf, -math.inf):
         return str(to_json(value))
     value = Fraction(value)
     if value.denominator == 1 and abs(value) < 10**30:
         return str(value.numerator)
     context = Context(prec=digits, rounding=ROUND_CEILING if up else ROUND_FLOOR)
-    short = context.divide(Decimal(value.numerator), Decimal(value.denominator)).normalize()
+    short = context.divide(Decimal(value.numerator), Decimal(value.denominator)).normalize(context)
     return f"{short:f}" if abs(short.adjusted()) < 20 else str(short)
-
-
-def observed(value: Exact, slack: Exact = Fraction(0)) -> JsonScalar:
-    """A figure as the report gives it: 0.1 where only the order of adding floats made it 0.10000000000000002."""
-    if slack and isinstance(value, Fraction) and abs(value) < 1e308:
-        short = Fraction(f"{float(value):.12g}")
-        value = short if abs(short - value) <= slack / 1_000 else value
-    if isinstance(value, float) or abs(value) > 1e308:
-        return to_json(value if isinstance(value, float) else math.inf if value > 0 else -math.inf)
-    return int(value) if value == int(value) and abs(value) < 10**38 else float(value)
-
-
-def in_words(value: Exact) -> str:
-    shown = observed(value)
-    return shown if isinstance(shown, str) else number(shown or 0)
-
-
-@dataclass(frozen=True)
-class Interval:
-    """Where a figure may lie."""
-
-    min: Exact | None = None
-    max: Exact | None = None
-    above: Exact | None = None
-    below: Exact | None = None
-
-    def standing(self, figure: Figure) -> tuple[bool, Exact]:
-        """Whether the figure is outside, and by how much; inside, the distance is negative. Greater is worse."""
-        found = []
-        for bound, sign, strict in ((self.min, -1, 0), (self.max, 1, 0), (self.above, -1, 1), (self.below, 1, 1)):
-            if bound is not None:
-                past = 0 if figure.value == bound else sign * (figure.value - bound)
-                found.append((past >= -figure.slack if strict else past > figure.slack, past))
-        return max(found)
-
-    def judge(self, groups: Sequence[Measured], subject: str, wanted: str, *, masked: bool = False) -> Verdict:
-        """`subject` names the figure (`the mean`), and `wanted` the interval in words."""
-        measured = [(self.standing(group.figure), group.figure, group) for group in groups if group.figure is not None]
-        measured.sort(key=lambda each: each[0], reverse=True)
-        outside = [(figure, group) for (is_outside, _), figure, group in measured if is_outside]
-        if not outside and (len(measured) < len(groups) or not groups):
-            label = next((group.label for group in groups if group.figure is None), None)
-            place = f" for {label()[1]}" if label else ""
-            raise Unevaluable(f"there is nothing to measure {subject} on{place}", "nothing_to_measure")
-        _, worst, group = measured[0]
-        finding = f"{subject} is {MASK if masked else in_words(worst.value)}"
-        if group.label is not None:
-            finding += f" for {group.label()[1]}"
-        seen = MASK if masked else observed(worst.value, worst.slack)
-        if not outside:
-            return Verdict("passed", finding, observed=seen)
-        others = f"; {plural(len(outside), 'group')} of {len(groups):,} fail" if len(outside) > 1 else ""
-        values = [figure.value for figure, _ in outside]
-        return Verdict(
-            "failed",
-            finding + others,
-            "out_of_bounds",
-            observed=seen,
-            samples=tuple(Sample(group.label()[0], group.rows) for _, group in outside[:SAMPLES] if group.label),
-            extremes=None if masked else (rounded(min(values), up=False), rounded(max(values), up=True)),
-            detail=f"{finding}, not {wanted}{others}",
-        )

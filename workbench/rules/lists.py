@@ -8,12 +8,12 @@ from workbench.results import Result
 from workbench.rules.base import Shift
 from workbench.rules.keys import commonest
 from workbench.rules.values import as_texts
-from workbench.words import listing, plural, visible
+from workbench.words import listing, visible
 
 
 def values_in_words(values: Sequence[str], *, masked: bool) -> str:
     if masked or not values:
-        return f"the {plural(len(values), 'listed value')}"
+        return "the listed value" if len(values) == 1 else f"the {len(values):,} listed values"
     shown = [visible(value) for value in values[:8]]
     return listing([*shown, *values[8:]])
 

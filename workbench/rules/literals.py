@@ -42,6 +42,14 @@ def parse_number(text: str) -> Exact | None:
     return None
 
 
+def parse_share(text: str) -> Exact | None:
+    """A number, or a percentage."""
+    if not text.endswith("%"):
+        return parse_number(text)
+    found = parse_number(text[:-1].rstrip())
+    return None if found is None else found / 100
+
+
 def parse_boolean(text: str) -> bool | None:
     return _BOOLEANS.get(text.lower())
 
@@ -166,5 +174,5 @@ def _bound_key(text: str, upper: bool) -> tuple[str, Exact] | None:
     if (moment := parse_moment(text)) is not None:
         rest_of_day = DAY - Fraction(1, 10**9) if upper and moment.whole_day else 0
         return "wall" if moment.offset is None else "instant", moment.instant(UTC) + rest_of_day
-    readings = {"number": parse_number(text), "time": parse_time(text), "duration": parse_duration(text, signed=True)}
+    readings = {"number": parse_share(text), "time": parse_time(text), "duration": parse_duration(text, signed=True)}
     return next(((sort, value) for sort, value in readings.items() if value is not None), None)

@@ -40,7 +40,7 @@ def build_rule(raw: Any, group: Group) -> Rule:
             "is a table rule; move it under table" if group == "column" else "is a column rule; move it to a column"
         )
         raise invalid((("kind",), f"{kind} {advice}"))
-    rule = raw if isinstance(raw, Rule) else KINDS[kind].model_validate(raw)
+    rule = KINDS[kind].model_validate(raw.given() if type(raw) is Rule else raw)
     if problems := list(rule.group_problems(group)):
         raise invalid(*problems)
     return rule

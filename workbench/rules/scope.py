@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from workbench.results import JsonScalar, Outcome, Sample
+from workbench.results import Extremes, JsonScalar, Outcome, Sample
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Verdict:
     looked_at: int | None = None
     observed: JsonScalar = None
     samples: tuple[Sample, ...] = ()
-    extremes: tuple[str, str] | None = None
+    extremes: Extremes | None = None
     memo: float | None = None
     note: str | None = None
     """For the report's notes."""

@@ -4,17 +4,19 @@ A rule's methods that take a `Scope` run once a check, before any row is read, a
 cannot work. The functions that they return run on batches, in any order and on any thread.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from decimal import ROUND_UP, Decimal
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import polars as pl
 from pydantic import Field
 
 from workbench.results import Result
 from workbench.rules.base import Fix, Rule, Shift
+from workbench.rules.bounds import Bounds, bound_problems, bounds_shift, widening
 from workbench.rules.fields import Share, Sql, share_text
+from workbench.rules.frozen import Problem
 from workbench.rules.measures import Measure, Measured
 from workbench.rules.scope import Cells, Scope, Verdict
 
@@ -47,10 +49,6 @@ class RowRule(Rule):
 
     def test(self, scope: Scope) -> RowTest:
         raise NotImplementedError
-
-    def bounded(self, values: pl.Series) -> pl.Series | None:
-        """For a kind with bounds: what they apply to, so that a result can give the offenders' extremes."""
-        return None
 
     def qualifiers(self) -> list[str]:
         where = [f"where {self.where}"] if self.where else []
@@ -101,6 +99,28 @@ class ValueRule(RowRule):
             return unparsed if found is None else found if unparsed is None else found | unparsed
 
         return violations
+
+
+class BoundedRule(ValueRule):
+    """Holds each value, or a measure of it, between `min` and `max`. A kind gives those fields their sort."""
+
+    min: Any = None
+    max: Any = None
+
+    def bounds(self, scope: Scope) -> Bounds:
+        raise NotImplementedError
+
+    def problems(self) -> Iterator[Problem]:
+        return bound_problems(self.kind, self.min, self.max)
+
+    def value_test(self, scope: Scope) -> ValueTest:
+        return self.bounds(scope).violations
+
+    def own_shift_from(self, old: Self) -> Shift:
+        return bounds_shift(self, old)
+
+    def fixes(self, result: Result) -> list[Fix]:
+        return widening(self, result) + super().fixes(result)
 
 
 class KeyRule(RowRule):

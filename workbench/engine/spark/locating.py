@@ -15,7 +15,7 @@ from workbench.engine.cells import Rows
 from workbench.engine.counting import KeyTask, RowTask, among
 from workbench.engine.spark.shuffling import Shuffle
 from workbench.engine.task import RULE_FAULTS, unevaluable
-from workbench.rules.bounds import SAMPLES
+from workbench.results import SAMPLES
 from workbench.rules.keys import COUNT, counted, stack, top
 from workbench.rules.scope import Verdict
 from workbench.sources import Batch, Watch

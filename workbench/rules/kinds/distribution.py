@@ -1,6 +1,7 @@
+import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import polars as pl
 from pydantic import Field
@@ -8,16 +9,17 @@ from pydantic import Field
 from workbench.errors import Unevaluable
 from workbench.results import Result
 from workbench.rules.base import Fix, Shift
-from workbench.rules.bounds import Interval, between, bound_shift, bounds_shift, rounded, widening
+from workbench.rules.bounds import between, bound_shift, bounds_shift, rounded, shown, widening
 from workbench.rules.fields import ColumnNames, Number, Sql
+from workbench.rules.figures import Limit, Side, judge
 from workbench.rules.frozen import Problem
-from workbench.rules.literals import Exact, order, parse_number
+from workbench.rules.literals import Exact, order, parse_number, parse_share
 from workbench.rules.measures import Measure, Measured
 from workbench.rules.metrics import COUNTING_METRICS, Metric, families_for, measure_of, words_for
 from workbench.rules.scope import Scope, Verdict
 from workbench.rules.shapes import BY, WHERE, MeasureRule
 from workbench.rules.values import round_to
-from workbench.words import MASK, visible
+from workbench.words import visible
 
 
 class Distribution(MeasureRule):
@@ -57,37 +59,38 @@ class Distribution(MeasureRule):
     def needs_values(self) -> bool:
         return self.metric != "null_share"
 
-    def sentence(self, *, masked: bool = False) -> str:
-        return f"The {words_for(self.metric)} is {self._wanted(masked)}"
+    def _hides(self, masked: bool) -> bool:
+        return masked and self.metric not in COUNTING_METRICS
 
-    def _wanted(self, masked: bool) -> str:
-        masked = masked and self.metric not in COUNTING_METRICS
+    def sentence(self, *, masked: bool = False) -> str:
+        masked = self._hides(masked)
         inclusive = [] if self.min is None and self.max is None else [between(self.min, self.max, masked=masked)]
-        strict = (("above", self.above), ("below", self.below))
-        return " and ".join(inclusive + [f"{word} {MASK if masked else at}" for word, at in strict if at is not None])
+        strict = {"above": self.above, "below": self.below}
+        phrases = inclusive + [f"{side} {shown(at, masked=masked)}" for side, at in strict.items() if at is not None]
+        return f"The {words_for(self.metric)} is {' and '.join(phrases)}"
 
     def measure(self, scope: Scope) -> Measure:
-        self._interval(scope)
+        self._limits(scope)  # A bound that is no number settles the rule before any row is read.
         return measure_of(self.metric, scope.dtype)
 
     def judge(self, groups: Sequence[Measured], scope: Scope) -> Verdict:
-        masked = scope.masked and self.metric not in COUNTING_METRICS
-        return self._interval(scope).judge(groups, f"the {words_for(self.metric)}", self._wanted(masked), masked=masked)
+        return judge(groups, self._limits(scope), f"the {words_for(self.metric)}", masked=self._hides(scope.masked))
 
-    def _interval(self, scope: Scope) -> Interval:
-        def read(text: str | None) -> Exact | None:
-            if text is None:
-                return None
-            as_share = self.metric == "null_share" and text.endswith("%")
-            bound = parse_number(text[:-1].rstrip() if as_share else text)
-            if bound is None:
-                raise Unevaluable(f"the bound {visible(text)} is no number", "wrong_value_type")
-            if scope.dtype.is_float() and self.metric not in COUNTING_METRICS:
-                bound = round_to(bound, scope.dtype)
-                return bound if abs(bound) == float("inf") else Fraction(bound)
-            return bound / 100 if as_share else bound
+    def _limits(self, scope: Scope) -> list[Limit]:
+        return [
+            Limit(side, self._number(text, scope.dtype), shown(text, masked=self._hides(scope.masked)))
+            for side in get_args(Side)
+            if (text := getattr(self, side)) is not None
+        ]
 
-        return Interval(read(self.min), read(self.max), read(self.above), read(self.below))
+    def _number(self, text: str, dtype: pl.DataType) -> Exact:
+        bound = parse_share(text) if self.metric == "null_share" else parse_number(text)
+        if bound is None:
+            raise Unevaluable(f"the bound {visible(text)} is no number", "wrong_value_type")
+        if dtype.is_float() and self.metric not in COUNTING_METRICS:
+            bound = round_to(bound, dtype)
+            return bound if math.isinf(bound) else Fraction(bound)
+        return bound
 
     def shift_from(self, old: Self) -> Shift:
         if self.differs_from(old, "min", "max", "above", "below"):
@@ -100,8 +103,8 @@ class Distribution(MeasureRule):
 
     @classmethod
     def starting_fields(cls, table: pl.DataFrame | None, values: pl.Series | None) -> dict[str, Any]:
-        numbers = values.cast(pl.Float64) if values is not None and values.dtype.is_numeric() else pl.Series([0.0])[:0]
-        mean: Any = numbers.filter(numbers.is_finite()).mean()
+        numbers = values.cast(pl.Float64) if values is not None and values.dtype.is_numeric() else None
+        mean: Any = None if numbers is None else numbers.filter(numbers.is_finite()).mean()
         if mean is None:
             return {"metric": "null_share", "max": "0.05"}
         low, high = mean - abs(mean) / 4, mean + abs(mean) / 4

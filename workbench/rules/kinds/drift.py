@@ -11,8 +11,9 @@ from pydantic import Field
 from workbench.errors import Unevaluable
 from workbench.results import Result
 from workbench.rules.base import Fix, Group, Shift
-from workbench.rules.bounds import in_words, observed, rounded
+from workbench.rules.bounds import rounded
 from workbench.rules.fields import Ordinal, Ratio, share_text
+from workbench.rules.figures import in_words, nothing_to_measure, observed
 from workbench.rules.frozen import Problem
 from workbench.rules.measures import ROWS, SLACK, Measure, Measured
 from workbench.rules.metrics import COUNTING_METRICS, Metric, families_for, measure_of, words_for
@@ -71,11 +72,11 @@ class Drift(MeasureRule):
         memo = float(figure.value) if figure and measurable and not (masked and figure.count < 2) else None
         seen = None if figure is None else MASK if masked else observed(figure.value, figure.slack)
         earlier = [each for each in list(scope.memos)[-self.season :: -self.season][: self.window] if each is not None]
-        if len(scope.memos) < self.season or not earlier:
+        if not earlier:
             skipped = "there is no earlier batch to compare with yet"
             return Verdict("skipped", skipped, "no_history", observed=seen, memo=memo, note=skipped)
         if figure is None:
-            raise Unevaluable(f"there is nothing to measure the {self._subject} on", "nothing_to_measure")
+            raise nothing_to_measure(f"the {self._subject}", groups[0])
         usual = statistics.median(map(Fraction, earlier))
         gap = abs(figure.value - usual)
         # The earlier figures were recorded as floats.
@@ -93,7 +94,7 @@ class Drift(MeasureRule):
             "drift",
             observed=seen,
             memo=memo,
-            extremes=(needed, needed) if needed else None,
+            extremes=(None, needed),
             detail=f"{finding}, more than {share_text(self.max_change)}",
         )
 
@@ -106,7 +107,7 @@ class Drift(MeasureRule):
 
     def fixes(self, result: Result) -> list[Fix]:
         fixes = super().fixes(result)
-        if result.outcome == "failed" and result.extremes:
+        if result.extremes and result.extremes[1]:
             needed = Decimal(result.extremes[1])
             fixes.insert(0, Fix(f"Allow a change of {share_text(needed)}", self.replace(max_change=needed)))
         return fixes

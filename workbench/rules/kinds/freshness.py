@@ -11,8 +11,9 @@ from pydantic import Field
 from workbench.errors import Unevaluable
 from workbench.results import Result
 from workbench.rules.base import Fix, Shift
-from workbench.rules.bounds import bound_shift, observed
+from workbench.rules.bounds import bound_shift
 from workbench.rules.fields import ColumnName, Cron, Duration, Zone
+from workbench.rules.figures import observed
 from workbench.rules.literals import DAY, parse_duration, wall_to_instant
 from workbench.rules.measures import ROWS, Measure, Measured, extreme
 from workbench.rules.schedule import latest_occurrence

@@ -1,7 +1,6 @@
 from typing import Literal
 
-from workbench.results import Sample
-from workbench.rules.bounds import SAMPLES
+from workbench.results import SAMPLES, Sample
 from workbench.rules.scope import Scope, Verdict
 from workbench.rules.shapes import SchemaRule
 from workbench.words import cut, listing, plural, visible

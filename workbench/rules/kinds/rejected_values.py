@@ -26,10 +26,10 @@ class RejectedValues(ValueRule):
     values: Values = Field(description="The values that must not occur.")
 
     def sentence(self, *, masked: bool = False) -> str:
-        return f"Is none of {values_in_words(self.values, masked=masked)}"
+        return f"Is {'never' if len(self.values) == 1 else 'none of'} {values_in_words(self.values, masked=masked)}"
 
     def complaint(self, *, masked: bool = False) -> str:
-        return f"are one of {values_in_words(self.values, masked=masked)}"
+        return f"are {'' if len(self.values) == 1 else 'one of '}{values_in_words(self.values, masked=masked)}"
 
     def value_test(self, scope: Scope) -> ValueTest:
         rejected = listed(self.values, scope.dtype, scope.zone)

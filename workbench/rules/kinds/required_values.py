@@ -4,9 +4,8 @@ from typing import Any, Literal, Self
 import polars as pl
 from pydantic import Field
 
-from workbench.results import Result, Sample
+from workbench.results import SAMPLES, Result, Sample
 from workbench.rules.base import Fix, Shift
-from workbench.rules.bounds import SAMPLES
 from workbench.rules.fields import Values
 from workbench.rules.lists import commonest_texts, list_shift, sampled_texts, values_in_words
 from workbench.rules.measures import VALUE, Figure, Fold, Measure, Measured

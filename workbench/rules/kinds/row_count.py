@@ -7,8 +7,9 @@ from pydantic import Field
 
 from workbench.results import Result
 from workbench.rules.base import Fix, Shift
-from workbench.rules.bounds import Interval, between, bound_problems, bounds_shift, widening
+from workbench.rules.bounds import between, bound_problems, bounds_shift, shown, widening
 from workbench.rules.fields import ColumnNames, Count, Sql
+from workbench.rules.figures import Limit, Side, judge
 from workbench.rules.frozen import Problem
 from workbench.rules.measures import ROWS, Measure, Measured
 from workbench.rules.scope import Scope, Verdict
@@ -39,8 +40,9 @@ class RowCount(MeasureRule):
         return ROWS
 
     def judge(self, groups: Sequence[Measured], scope: Scope) -> Verdict:
-        interval = Interval(*(None if bound is None else Fraction(bound) for bound in (self.min, self.max)))
-        return interval.judge(groups, "the number of rows", between(self.min, self.max))
+        sides: dict[Side, int | None] = {"min": self.min, "max": self.max}
+        limits = [Limit(side, Fraction(at), shown(at)) for side, at in sides.items() if at is not None]
+        return judge(groups, limits, "the number of rows")
 
     def shift_from(self, old: Self) -> Shift:
         return Shift.BOTH if self.differs_from(old, "min", "max") else bounds_shift(self, old)

@@ -36,7 +36,7 @@ class Unique(KeyRule):
         return f"No two rows have the same {listing(self.columns)}" if self.columns else "Has no duplicates"
 
     def complaint(self, *, masked: bool = False) -> str:
-        return f"are duplicates by {listing(self.columns)}" if self.columns else "are duplicates"
+        return f"have a repeated {listing(self.columns)}" if self.columns else "are duplicated"
 
     def inputs(self, path: ColumnPath, present: Sequence[str]) -> Sequence[ColumnPath]:
         return [path] if path else [(name,) for name in self.columns or present]
