@@ -8,6 +8,7 @@ import pytest
 import workbench as wb
 from workbench.editor import table
 from workbench.engine import Check
+from workbench.proposal import proposed
 
 
 @pytest.fixture
@@ -72,12 +73,12 @@ def test_an_unexpected_error_shows_in_the_banner(ws, edit, good, monkeypatch):
 
 def test_a_large_frame_shows_before_its_proposal_is_ready(edit, good, monkeypatch):
     monkeypatch.setattr("workbench.editor.session._FEW_CELLS", 10)
-    release, propose = threading.Event(), wb.propose
-    monkeypatch.setattr("workbench.editor.session.propose", lambda *a, **k: release.wait() and propose(*a, **k))
+    release = threading.Event()
+    monkeypatch.setattr("workbench.editor.session.proposed", lambda *a, **k: release.wait() and proposed(*a, **k))
     editor = wb.edit(good, "fresh")
     assert editor._view()._save.disabled
     release.set()
-    assert editor.contract == propose(good, name="fresh")
+    assert editor.contract == wb.propose(good, name="fresh")
     editor.close()
 
 

@@ -115,6 +115,12 @@ def test_what_is_refused_follows_the_contracts_policy(head, refused):
     assert len(replayed(on_x("{kind: range, max: 5}", head=head), days([1, 1, 1, 9], [1, 9])).refused) == refused
 
 
+def test_cells_that_do_not_parse_are_refused_as_the_gate_refuses_them(tmp_path):
+    (tmp_path / "x.csv").write_text("day,x\n1,5\n2,five\n")
+    contract = wb.loads("{name: t, on_violation: warn, columns: [{name: x, type: integer}]}")
+    assert wb.backtest(contract, tmp_path / "x.csv", by="day").refused == ("2",)
+
+
 @pytest.mark.parametrize(
     ("by", "labels"),
     [

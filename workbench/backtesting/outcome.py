@@ -92,12 +92,6 @@ class Backtest:
         noisy = [{"id": rule.id, "batches": list(rule.batches), "change": rule.change.label} for rule in self.noisy]
         return {"format": 1, "contract": self.contract.name, "batches": batches, "noisy": noisy}
 
-    def heat_map_html(self) -> str:
-        """The heat map alone, without the stylesheet."""
-        from workbench.backtesting.showing import heat_map_html
-
-        return heat_map_html(self)
-
     def __repr__(self) -> str:
         from workbench.backtesting.showing import as_text
 
@@ -116,7 +110,6 @@ def backtest(
     *,
     incidents: Collection[Any] = (),
     read: Mapping[str, Any] | None = None,
-    watch: Watch | None = None,
     **options: Unpack[CheckOptions],
 ) -> Backtest:
     """Replay a contract on past data: what would it have refused, which rules are noisy, and what would quiet them?
@@ -127,7 +120,20 @@ def backtest(
     """
     if not isinstance(contract, Contract):
         raise WorkbenchError(f"backtest takes a contract first, not a {type(contract).__name__}; see wb.load.")
-    watch = watch or Watch(options.get("timeout"))
+    return replayed(contract, data, by, options, Watch(options.get("timeout")), incidents=incidents, read=read)
+
+
+def replayed(
+    contract: Contract,
+    data: Any,
+    by: By,
+    options: CheckOptions,
+    watch: Watch,
+    *,
+    incidents: Collection[Any] = (),
+    read: Mapping[str, Any] | None = None,
+) -> Backtest:
+    """`backtest`, for a caller that may cancel."""
     open_ = partial(
         open_source, contract=contract, read=read, storage_options=options.get("storage_options"), watch=watch
     )

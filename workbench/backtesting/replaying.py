@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 
 import polars as pl
 
+from workbench.admission import decide
 from workbench.backtesting.splitting import Part, time_column, wall_times
 from workbench.checking import CheckOptions, moment, prepare
-from workbench.engine import Check
 from workbench.results import Findings, Result
 from workbench.rules import ContractModel
 from workbench.rules.shapes import TimedRule
@@ -38,12 +39,16 @@ class Replay:
         timed = [entry.id for entry in contract.entries.values() if isinstance(entry.rule, TimedRule)]
         for index, step in enumerate(self.steps):
             watch.tick()
-            check = prepare(contract, step.source, step.options, watch, memos=memos)
-            self.findings.append(found := check.run(watch, None if step.arrived else timed))
-            if step.arrived and self._is_refused(check, found):
+            check_of = partial(prepare, contract, options=step.options, watch=watch, memos=memos)
+            if not step.arrived:
+                self.findings.append(check_of(step.source).run(watch, timed))
+                continue
+            decision = decide(check_of(step.source), contract.on_violation, watch, check_of)
+            self.findings.append(decision.findings)
+            if decision.action == "refuse":
                 self.refused.add(index)
-            elif step.arrived:
-                for result in found.results:
+            else:
+                for result in decision.findings.results:
                     memos[result.id].append(result.memo)
 
     def again(
@@ -59,17 +64,6 @@ class Replay:
             if step.arrived and index not in refused:
                 memos = [*memos, before.by_id[rule_id].memo]
         return results
-
-    def _is_refused(self, check: Check, found: Findings) -> bool:
-        if found.ok or self.contract.on_violation == "warn":
-            return False
-        if self.contract.on_violation == "refuse" or not any(result.violations for result in found.failures):
-            return True
-        good, _ = check.split([result.id for result in found.failures if result.violations], self._watch)
-        options = CheckOptions(now=check.context.now, updated_at=check.context.updated_at)
-        options["references"] = check.context.references
-        rest = prepare(self.contract, good, options, self._watch, memos=check.context.memos).run(self._watch)
-        return not rest.ok or rest.rows < self.contract.min_pass_rate * found.rows
 
     def _timed(self, parts: Sequence[Part], options: CheckOptions) -> Iterator[Step]:
         """A batch is judged when its period ends, or else when the next one begins; the last, at its newest value."""

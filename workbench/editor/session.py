@@ -19,7 +19,7 @@ from workbench.editor.live import Live
 from workbench.editor.stored import Stored
 from workbench.engine import Check
 from workbench.errors import CheckTimeout, ConflictError, DataError, WorkbenchError
-from workbench.proposal import propose
+from workbench.proposal import proposed
 from workbench.render.marks import Tone
 from workbench.report import Report
 from workbench.results import Findings
@@ -251,7 +251,7 @@ class Session:
 
     def _proposal(self, data: Any, base: Contract | None, watch: Watch) -> Contract:
         references, storage = self.options.get("references"), self.options.get("storage_options")
-        return propose(data, self.name, base=base, references=references, storage_options=storage, watch=watch)
+        return proposed(data, self.name, watch, base=base, references=references, storage_options=storage)
 
     def _run(self, contract: Contract, data: Any, watch: Watch, only: Collection[str] | None) -> tuple[Check, Findings]:
         around = self.backstage.surroundings(contract, self.options)

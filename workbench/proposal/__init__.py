@@ -1,5 +1,5 @@
 """A first contract, worked out from data."""
 
-from workbench.proposal.drafting import propose
+from workbench.proposal.drafting import propose, proposed
 
-__all__ = ["propose"]
+__all__ = ["propose", "proposed"]

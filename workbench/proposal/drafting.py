@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from workbench.checking import CheckOptions
+from workbench.checking import CheckOptions, watching
 from workbench.contract import Contract
 from workbench.errors import DataError, Unevaluable, WorkbenchError
 from workbench.proposal.choosing import ideas_for
@@ -44,13 +44,27 @@ def propose(
     references: Mapping[str, Any] | None = None,
     read: Mapping[str, Any] | None = None,
     storage_options: Mapping[str, Any] | None = None,
-    watch: Watch | None = None,
 ) -> Contract:
     """Draft a contract from a table, or from a list of its batches, which gives better founded rules.
 
     Columns, their types and "at least one row" are errors. All else is a warning that states its evidence. `base`
     is kept as it is and added to. `references` are other datasets by name, whose keys this one may refer to.
     """
+    with watching() as watch:
+        return proposed(data, name, watch, base=base, references=references, read=read, storage_options=storage_options)
+
+
+def proposed(
+    data: Any,
+    name: str | None,
+    watch: Watch,
+    *,
+    base: Contract | None,
+    references: Mapping[str, Any] | None,
+    storage_options: Mapping[str, Any] | None,
+    read: Mapping[str, Any] | None = None,
+) -> Contract:
+    """`propose`, for a caller that shows progress and may cancel."""
     batches = list(data) if isinstance(data, list | tuple) else [data]
     if not batches:
         raise DataError("There is nothing to propose from: the list of batches is empty.")
@@ -58,7 +72,6 @@ def propose(
         raise WorkbenchError(f"base= takes a contract, not a {type(base).__name__}; see wb.load.")
     if not isinstance(references, Mapping | None):
         raise WorkbenchError("references= takes the other datasets by name, such as {'customers': customers}.")
-    watch = watch or Watch()
     opened = partial(open_source, storage_options=storage_options, watch=watch)
     sources = [opened(batch, base, read=read) for batch in batches]
     if markers := [marker for source in sources for marker in source.read_options.missing]:

@@ -4,7 +4,7 @@ import ipywidgets as widgets
 from markupsafe import Markup
 
 from workbench import render
-from workbench.backtesting import Backtest, Change, NoisyRule, backtest, choices
+from workbench.backtesting import Backtest, Change, NoisyRule, choices, heat_map_html, replayed
 from workbench.editor.session import Session
 from workbench.editor.views import pieces
 from workbench.editor.views.kit import Kit, fill, set_options, show
@@ -44,7 +44,7 @@ class BacktestTab:
         show(self._controls, ways)
         found = self._backtest() if self._by in ways else None
         if found is not None:
-            fill(self._result, render.template(_RESULT, found=found, listing=listing, heat_map=found.heat_map_html()))
+            fill(self._result, render.template(_RESULT, found=found, listing=listing, heat_map=heat_map_html(found)))
         elif ways:
             advice = "Split the data into batches, such as days, to see which would have been refused."
             fill(self._result, pieces.empty("What would this contract have done?", advice))
@@ -61,7 +61,7 @@ class BacktestTab:
             _LANE,
             (session.live.table, by, contract),
             None,
-            lambda watch: backtest(contract, data, by, watch=watch, **session.options),
+            lambda watch: replayed(contract, data, by, session.options, watch),
             "Backtesting",
         )
 
