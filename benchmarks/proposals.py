@@ -111,6 +111,7 @@ def score_feed(feed: Feed, draft: Drafter) -> Score:
             (name, bool(check(faulty).keys() - broken.keys()))
             for batch, broken in list(zip(later, honest, strict=True))[:3]
             for name, faulty in plant(feed, batch).items()
+            if not faulty.equals(batch)  # Lower case changes nothing where there are no capitals.
         ]
         shares.append(mean(hit for _, hit in trials))
         missed |= {name for name, hit in trials if not hit}

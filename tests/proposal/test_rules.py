@@ -115,6 +115,41 @@ def test_a_level_that_moves_with_time_gets_room_for_the_seasons():
     assert "temp.range" in broken(contract, month(6, 6_000))
 
 
+def test_a_size_keeps_its_sign_though_its_values_thin_out_towards_zero():
+    grams = np.random.default_rng(0).normal(3_300, 1_000, 300).clip(450).round(1)
+    assert float(rule(wb.propose(pl.DataFrame({"grams": grams})), "grams.range").min) >= 0
+
+
+def test_the_waves_of_a_panel_are_a_counter_and_not_a_measure():
+    def waves(first):
+        return pl.DataFrame({"site": np.repeat(list("ABCDEFGH"), 6), "t": np.tile(np.arange(first, first + 6), 8)})
+
+    assert broken(wb.propose(waves(1)), waves(301)) == set()
+
+
+def test_over_time_a_middling_label_may_die_out_but_a_leading_one_may_not():
+    labels = np.random.default_rng(0).choice(list("ABCDEF"), ROWS, p=[0.35, 0.25, 0.2, 0.1, 0.095, 0.005])
+    table = night().select("ordered", product=pl.Series(labels))
+    contract = wb.propose(table)
+    assert broken(contract, table.filter(pl.col("product") != "C")) == set()
+    assert broken(contract, table.filter(pl.col("product") != "A")) == {"product.required_values"}
+
+
+def test_a_column_that_may_be_left_out_breaks_only_in_an_outage():
+    def remarks(every):
+        return night().select("ordered", remark=pl.when(pl.int_range(pl.len()) % every > 0).then(pl.lit("ok")))
+
+    contract = wb.propose(remarks(25))
+    assert broken(contract, remarks(3)) == set()
+    assert broken(contract, remarks(2)) == {"remark.not_null"}
+
+
+def test_a_stray_gap_is_allowed_for_in_readings_and_names_but_not_in_keys():
+    table = night().select("id", "ordered", "weight", town=pl.format("Town {}", pl.col("id") % 40))
+    gapped = table.with_columns(pl.when(pl.int_range(pl.len()) != 7).then(pl.all()).name.keep())
+    assert broken(wb.propose(table), gapped) == {"id.not_null", "ordered.not_null"}
+
+
 def test_several_batches_give_tighter_bounds_than_one(contract):
     founded = wb.propose([night(number) for number in range(8)], name="orders")
     for rule_id in ("weight.distribution", "row_count.2"):

@@ -8,17 +8,17 @@ import polars as pl
 
 from workbench.proposal.margins import STRAY, stray
 from workbench.proposal.numbers import suspect_tolerance
-from workbench.proposal.profile import Idea, Profile, Rank, observed
+from workbench.proposal.profile import SHORT_LIST, Idea, Profile, Rank, observed
 from workbench.rules.kinds.accepted_values import AcceptedValues
 from workbench.rules.kinds.distribution import Distribution
 from workbench.rules.kinds.required_values import RequiredValues
 from workbench.rules.values import as_texts
 from workbench.words import percent
 
-_SHORT_LIST = 12
 _LONG_LIST = 30
 _LONGEST_TEXT = 80
 _MOST_REQUIRED = 8
+_LEADERS = 2
 
 
 def value_list(profile: Profile) -> Idea | None:
@@ -36,7 +36,7 @@ def value_list(profile: Profile) -> Idea | None:
             return None
         closed = is_even and rarest >= 100
     # Values come in all frequencies, so a list whose rarest value is common has few gaps (after Good and Turing).
-    elif profile.distinct <= _SHORT_LIST:
+    elif profile.distinct <= SHORT_LIST:
         closed = (is_even and (rarest >= 20 or rarest > 0.7 * counts[0])) or rarest >= max(
             15 * profile.distinct, count / 200
         )
@@ -88,7 +88,12 @@ def _fewest_distinct(profile: Profile) -> int:
 
 def _required(profile: Profile) -> pl.DataFrame:
     timeline = profile.timeline
-    common = profile.counts.filter(pl.col("count") >= _surely_occurs(profile)).head(_MOST_REQUIRED)
+    common = profile.counts.filter(pl.col("count") >= _surely_occurs(profile))
+    # Over time any value may die out, so only the leaders are asked for, unless the list is very short or even.
+    counts = profile.counts["count"]
+    is_fixed = len(common) == profile.distinct and (profile.distinct <= 4 or 2 * counts[-1] > counts[0])
+    may_change = timeline.is_dated and profile.sample.batches == 1 and not is_fixed
+    common = common.head(_LEADERS if may_change else _MOST_REQUIRED)
     stretches, batches = timeline.stretch[profile.rows], profile.sample.batch[profile.rows]
     steady = []
     for index, count in enumerate(common["count"]):

@@ -17,10 +17,16 @@ from workbench.words import percent
 
 _SCALE = 1.9
 """How many times larger or smaller a steady measure may become. Most mix-ups of units are larger than this."""
+_SCALE_OF_A_MOMENT = 2.2
+"""The same where all rows are of one time, and so cannot show whether the measure is steady."""
 _WIDEST_SCALE = 3.2
 """A scale that needs more room than this is not steady, and its bounds would tell little that the range does not."""
 _STRAYING = 3.0
 """A level may move this many times its movement so far, times the timeline's reach."""
+_FURTHEST = 20
+"""However long its tail, a value of so many times the greatest is news."""
+_SWEPT = 0.5
+"""With this share of its spread due to time, a measure is more a wandering level than a size."""
 _SURELY_VARIES = 15
 _MOST_ZEROS = Decimal("0.3")
 
@@ -97,7 +103,7 @@ class Measure:
         low_tail = min(4.0, max(1.0, (middle - least) / (2 * (upper - lower) or width / 8)))
         high = greatest + room * high_tail * max(greatest - middle, width / 3) + self._straying
         low = least - room * low_tail * max(middle - least, width / 3) - self._straying
-        high = max(high, greatest * min(12, 2 * math.exp(2 * self._growth)))
+        high = max(high, greatest * min(_FURTHEST, 2 * math.exp(3 * self._growth + self._tail(values))))
         if least < 0:
             # Two tails of like length may trade places; a short one beside a long one has a cause.
             alike = min(-least, greatest) > max(-least, greatest) / 5
@@ -108,21 +114,24 @@ class Measure:
             return least / 2, high
         piles_up = float(np.mean(values == 0)) > 0.02 and not self.profile.moves
         leans = upper - middle > 1.5 * (middle - lower) and middle < upper / 1.8
-        if not piles_up and not leans and self._may_cross_zero(values):
+        if not piles_up and not leans and self._may_cross_zero(least):
             return max(min(low, -width / 2), -greatest), high
         # A size that never comes near zero, such as a weight or a price, has a floor above it.
         near = max(middle * min(0.5, 40 / len(values) + 0.03), self._straying / 2)
         is_clear = least > near and (least >= 5 or self.profile.family != "integer")
         return (least / 10 if is_clear else 0.0), high
 
-    def _may_cross_zero(self, values: np.ndarray) -> bool:
-        if self.profile.moves:
-            return bool(values[0] < self._straying and self.profile.timeline.reach > 1)
-        # A tail that thins out towards zero may go on past it; one that ends abruptly has met a limit.
-        tail = float(values[min(10, len(values) // 4)] - values[0])
-        lower, middle, upper = np.quantile(values, [0.1, 0.5, 0.9])
-        thins_out = tail > 0.1 * (upper - lower) and upper - middle < 1.3 * (middle - lower)
-        return bool(self.profile.family == "float" and thins_out and 0 < values[0] < 2 * tail)
+    @staticmethod
+    def _tail(values: np.ndarray) -> float:
+        """The logarithm of the room that a long upper tail needs: Hill's index, from the greatest tenth."""
+        top = values[-max(6, len(values) // 10) :]
+        return 0.0 if top[0] <= 0 else float(np.log(top[1:] / top[0]).mean()) * math.log1p(1_000 / len(values))
+
+    def _may_cross_zero(self, least: float) -> bool:
+        """Only a level that is on the move, and was seen for too short a time to have shown its lows."""
+        profile = self.profile
+        is_swept = profile.moves and profile.movement > _SWEPT * float(self._values.std())
+        return is_swept and profile.timeline.reach > 1.5 and least < self._straying
 
     def _range(self, low: float, high: float) -> Idea:
         profile, values = self.profile, self._values
@@ -167,7 +176,9 @@ class Measure:
         if min(levels) <= 0 or level <= 0:
             return None
         spread = float(np.std(np.log(levels), ddof=1)) if len(levels) > 1 else 0.0
-        drift = math.log(_SCALE) / len(levels) ** (1 / 3) + 2 * spread
+        timeline = self.profile.timeline
+        scale = _SCALE_OF_A_MOMENT if timeline.is_dated and timeline.stretches == 1 else _SCALE
+        drift = math.log(scale) / len(levels) ** (1 / 3) + 2 * spread
         factor = math.exp(min(10, math.hypot(drift, error, self._growth / len(levels), self._straying / level)))
         return min(levels) / factor, max(levels) * factor
 
@@ -184,7 +195,8 @@ class Measure:
         return ("mean", mean, *band) if band else None
 
     def _median(self, values: np.ndarray, batches: list[np.ndarray]) -> tuple[str, float, float, float] | None:
-        shift = min(0.49, math.hypot(Z / math.sqrt(2 * self.profile.per_batch), 0.1) + self.profile.suspect_share)
+        mix = 0.2 if self.profile.timeline.is_dated else 0.1  # Who is in the table changes with time.
+        shift = min(0.49, math.hypot(Z / math.sqrt(2 * self.profile.per_batch), mix) + self.profile.suspect_share)
         lower, median, upper = (float(each) for each in np.quantile(values, [0.5 - shift, 0.5, 0.5 + shift]))
         if lower <= 0 or self.profile.distinct < 10:
             return None

@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.proposal.margins import allowance, outward, stray
 from workbench.proposal.names import is_identifier
-from workbench.proposal.profile import ENOUGH, Idea, Profile, Rank, between_stretches, observed
+from workbench.proposal.profile import ENOUGH, SHORT_LIST, Idea, Profile, Rank, between_stretches, observed
 from workbench.rules.kinds.length import Length
 from workbench.rules.kinds.not_null import NotNull
 from workbench.types import ITEMS
@@ -19,6 +19,8 @@ _FEW_ROWS = 50
 """So few rows without a gap still leave room for one in twenty."""
 _DRIFT = 0.3
 _OUTAGE = Decimal("0.4")
+_RARE = 0.03
+"""A smaller share of gaps is a mishap, and no sign that the column may be left out."""
 
 
 def presence_ideas(profile: Profile, *, gappy: bool) -> Iterator[Idea]:
@@ -29,9 +31,7 @@ def presence_ideas(profile: Profile, *, gappy: bool) -> Iterator[Idea]:
     seen = sample.counted(len(cells), "item" if ITEMS in profile.path else "row")
     rows = len(cells) / sample.batches
     if not cells.has_nulls():
-        few_readings = profile.is_measure and timeline.is_dated and rows < _FEW_ROWS
-        doubtful = len(cells) >= ENOUGH and (gappy or few_readings)
-        tolerance = _for_gaps_unseen(profile, rows) if doubtful else Decimal(0)
+        tolerance = _for_gaps_unseen(profile, rows, gappy=gappy) if len(cells) >= ENOUGH else Decimal(0)
         yield Idea(profile.path, observed(NotNull, f"none missing in {seen}", tolerance=tolerance))
         return
     missing = cells.is_null().to_numpy().astype(np.float64)
@@ -40,21 +40,28 @@ def presence_ideas(profile: Profile, *, gappy: bool) -> Iterator[Idea]:
     # Values go missing in bursts; the bursts seen so far say how large the next may be.
     bursts = between_stretches(missing, timeline.stretch[profile.cell_rows]) / (2 * math.sqrt(share * (1 - share)))
     drift = (_DRIFT + 2 * bursts) / math.sqrt(sample.batches) if timeline.is_dated else 0.05
-    if (tolerance := allowance(worst, rows, drift)) <= _MOST_MISSING:
+    tolerance = allowance(worst, rows, drift)
+    if timeline.is_dated:  # What may be left out is left out more in some years: only an outage is news.
+        lost = (1 - worst) * float(_OUTAGE) * min(1, share / _RARE) ** 0.25 / math.sqrt(sample.batches)
+        tolerance = max(tolerance, Decimal(outward(worst + lost, up=True)))
+    if tolerance <= _MOST_MISSING:
         rule = observed(NotNull, f"{percent(share)} missing in {seen}", tolerance=tolerance)
         yield Idea(profile.path, rule)
 
 
-def _for_gaps_unseen(profile: Profile, rows: float) -> Decimal:
+def _for_gaps_unseen(profile: Profile, rows: float, *, gappy: bool) -> Decimal:
     """Keys and dates are there by design, and labels nearly always; a reading over time can fail for hours."""
-    if profile.moves:
-        drift = _DRIFT * (1 + (profile.timeline.reach > 6)) / math.sqrt(profile.sample.batches)
-        return min(_OUTAGE, allowance(0, rows, drift))
-    if profile.is_measure:
+    is_reading = profile.is_measure and profile.timeline.is_dated
+    if profile.is_measure and (gappy or (is_reading and rows < _FEW_ROWS)):
+        if profile.moves:
+            drift = _DRIFT * (1 + (profile.timeline.reach > 6)) / math.sqrt(profile.sample.batches)
+            return min(_OUTAGE, allowance(0, rows, drift))
         is_settled = rows >= (_FEW_ROWS if profile.family == "integer" else 4 * _FEW_ROWS)
         return stray(rows) if is_settled else min(_OUTAGE, allowance(0, rows))
-    is_key = is_identifier(profile.name) or profile.is_calendar or profile.distinct == profile.count
-    return Decimal(0) if is_key or rows >= 10_000 else stray(rows)
+    is_typed_in = profile.family in ("string", "time", "duration") and profile.distinct > SHORT_LIST
+    is_key = is_identifier(profile.name) or profile.is_calendar
+    is_key |= profile.distinct == profile.count and not profile.is_measure
+    return stray(rows) if (gappy or is_reading or is_typed_in) and not is_key and rows < 10_000 else Decimal(0)
 
 
 def length_ideas(profile: Profile) -> Iterator[Idea]:

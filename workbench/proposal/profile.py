@@ -24,6 +24,8 @@ R = TypeVar("R", bound=Rule)
 
 ENOUGH = 20
 """With fewer values than this, nothing is said about their range or shape."""
+SHORT_LIST = 12
+"""So few different labels are a choice from a list."""
 
 
 class Rank(IntEnum):
@@ -136,13 +138,19 @@ class Profile:
         """Whole numbers that name or count rows, rather than measure anything."""
         if self.family not in NUMBERS or self.count < 2 or (self.numbers != np.floor(self.numbers)).any():
             return False
-        if names.is_identifier(self.name):
+        if names.is_identifier(self.name) or self._is_axis:
             return True
         with np.errstate(over="ignore", invalid="ignore"):
             low, middle, high = np.quantile(self.numbers, [0, 0.5, 1])
             steps = np.diff(self.numbers)
             rising = (steps >= 0).all() and 0.25 < (middle - low) / ((high - low) or 1) < 0.75
             return bool((rising and self.distinct > 2) or (self.distinct == self.count and high - low < 3 * self.count))
+
+    @property
+    def _is_axis(self) -> bool:
+        """Evenly spaced, and each value in as many rows, which chance never gives: the waves of a panel, say."""
+        values, counts = np.unique(self.numbers, return_counts=True)
+        return len(values) > 3 and counts.min() == counts.max() > 2 and len(np.unique(np.diff(values))) == 1
 
     @cached_property
     def is_measure(self) -> bool:
