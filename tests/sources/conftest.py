@@ -20,7 +20,7 @@ def tiny_parts(monkeypatch):
     """Makes a few rows behave as a huge file does: many parts, all of them spooled to disk."""
     monkeypatch.setattr(table, "BLOCK_BYTES", 8)
     monkeypatch.setattr(json_files, "RECORDS", 1)
-    monkeypatch.setattr(json_files, "_READ_BYTES", 8)
+    monkeypatch.setattr(json_files, "_READ_CHARACTERS", 8)
     monkeypatch.setattr(spool, "MEMORY_BYTES", 0)
     monkeypatch.setattr(batching, "BATCH_ROWS", 2)
 

@@ -196,3 +196,59 @@ def test_failing_rows_are_refused_once_the_files_have_changed(tmp_path, kind, ch
         save("a" if change == "rewrite" else "b", [1, 2, 3])
     with pytest.raises(wb.DataError, match="has changed"):
         report.failing_rows("x.unique")
+
+
+@pytest.mark.parametrize("stored", ["a", "z"])
+@pytest.mark.parametrize("kind", ["parquet", "ndjson"])
+def test_a_column_that_one_file_holds_and_another_has_in_its_path_is_refused(tmp_path, kind, stored):
+    (tmp_path / "n=1").mkdir()
+    getattr(pl.DataFrame({"x": [1]}), f"write_{kind}")(tmp_path / "n=1" / f"m.{kind}")
+    getattr(pl.DataFrame({"x": [2], "n": [5]}), f"write_{kind}")(tmp_path / f"{stored}.{kind}")
+    with pytest.raises(wb.DataError, match=rf"(?=.*m\.{kind})(?=.*{stored}\.{kind}).*one holds n, and one has it only"):
+        open_source(tmp_path)
+
+
+@pytest.mark.parametrize("empty", ["a.json", "n=2/a.json", "z.json"])
+def test_an_empty_json_list_agrees_with_any_file(write, tmp_path, empty):
+    write(empty, "[]")
+    write("n=1/b.json", '[{"x": 1, "y": 2}]')
+    assert seen(tmp_path, {"x": "integer", "n": "integer", "gone": None}).columns == {"x": [1], "y": [2], "n": [1]}
+
+
+def test_how_a_partition_is_spelled_is_noted(put, tmp_path):
+    put("day=31-03-2026/a.parquet", x=[1])
+    assert seen(tmp_path).notes == "Dates are read as in 31-03-2026 in day."
+
+
+def test_the_timestamps_that_spark_stores_keep_their_years(tmp_path):
+    moments = [datetime(9999, 12, 31), datetime(1, 1, 1), datetime(2026, 3, 31, 1, 2, 3, 456_789)]
+    columns = {"t": moments, "n": [1, 2, 3], "deep": [[{"t": each}] for each in moments]}
+    for name in ("a.parquet", "b.parquet"):
+        table = pa.table(columns)[: 3 if name == "a.parquet" else 0]
+        parquet.write_table(table, tmp_path / name, use_deprecated_int96_timestamps=True, store_schema=False)
+    found = seen(tmp_path)
+    assert (found.columns, found.notes) == (columns, "INT96 timestamps are read to the microsecond in t, deep.")
+
+
+@pytest.mark.parametrize("values", [[1_001], []])
+def test_other_timestamps_keep_their_nanoseconds(put, values):
+    found = seen(put("a.parquet", t=pl.Series(values, dtype=pl.Datetime("ns"))))
+    assert found.frame.schema == {"t": pl.Datetime("ns")}
+    assert (found.frame["t"].to_physical().to_list(), found.notes) == (values, "")
+
+
+@pytest.mark.parametrize(("name", "save"), [("a.parquet", parquet.write_table), ("a.arrow", feather.write_feather)])
+@pytest.mark.parametrize(
+    ("kind", "value"), [(pa.date64(), date(2026, 3, 4)), (pa.timestamp("ms"), datetime(2026, 3, 4))]
+)
+def test_dates_counted_in_milliseconds_are_dates(tmp_path, name, save, kind, value):
+    save(pa.table({"x": pa.array([value], kind)}), tmp_path / name)
+    assert seen(tmp_path / name).columns == {"x": [value]}
+
+
+@pytest.mark.parametrize("rows", [0, 1])
+def test_an_arrow_stream_that_ends_between_batches_is_cut_short(tmp_path, write, rows):
+    as_stream(pa.table({"x": [1]})[:rows], tmp_path / "a.arrows")
+    assert seen(tmp_path / "a.arrows").frame.height == rows
+    with pytest.raises(wb.DataError, match=r"b\.arrows is cut short"):
+        seen(write("b.arrows", (tmp_path / "a.arrows").read_bytes()[:-8]))

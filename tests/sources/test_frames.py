@@ -201,3 +201,23 @@ def test_a_duckdb_relation_is_run_again_for_each_check():
             expect(on_x("{kind: unique}"), relation, {"x.unique": failed(2)})
         database.sql("delete from t")
         expect(on_x("{kind: unique}"), relation, {"x.unique": passed(), "rows": 0})
+
+
+@pytest.mark.parametrize(
+    ("array", "value"),
+    [
+        (pa.array([date(2026, 3, 4)], pa.date64()), date(2026, 3, 4)),
+        (pa.array([[date(2026, 3, 4)]], pa.list_(pa.date64())), [date(2026, 3, 4)]),
+        (pa.array([Decimal("1.10")], pa.decimal256(38, 2)), Decimal("1.10")),
+        (pa.array([0], pa.timestamp("us", "-05:00")).dictionary_encode(), datetime(1970, 1, 1, tzinfo=UTC)),
+    ],
+    ids=lambda each: str(getattr(each, "type", "")),
+)
+def test_arrow_types_that_polars_lacks_keep_their_values(array, value):
+    assert seen(pa.table({"x": array})).columns == {"x": [value]}
+
+
+def test_a_column_that_polars_cannot_hold_is_named():
+    table = pa.table({"x": [1], "wait": pa.array([(1, 2, 3)], pa.month_day_nano_interval())})
+    with pytest.raises(wb.DataError, match=r"the column 'wait' of type month_day_nano_interval.*cast it"):
+        open_source(table)

@@ -5,10 +5,12 @@ import http.client
 import io
 import socket
 import traceback
+from datetime import datetime
 
 import polars as pl
 import pytest
 from moto.server import ThreadedMotoServer
+from pyarrow import parquet
 
 import workbench as wb
 from tests.harness import expect, failed, on_x
@@ -35,6 +37,10 @@ def content_of(write, **columns):
     return content.getvalue()
 
 
+def as_spark(frame, content):
+    parquet.write_table(frame.to_arrow(), content, use_deprecated_int96_timestamps=True, store_schema=False)
+
+
 @pytest.fixture(scope="module")
 def store():
     server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
@@ -49,6 +55,11 @@ def store():
         "/a.jsonl": b'{"x": 1}\n{"x": 1}\n{"x": 2}',
         "/parts/n=1/a.parquet": content_of(pl.DataFrame.write_parquet, x=[1]),
         "/parts/n=2/a.parquet": content_of(pl.DataFrame.write_parquet, x=[1, 2]),
+        "/shops/shop=007/a.parquet": content_of(pl.DataFrame.write_parquet, x=[1]),
+        "/shops/shop=010/a.parquet": content_of(pl.DataFrame.write_parquet, x=[2, 3]),
+        "/shops/shop=007/a.csv.gz": gzip.compress(b"x\n1\n"),
+        "/shops/shop=010/a.csv.gz": gzip.compress(b"x\n2\n3\n"),
+        "/spark/a.parquet": content_of(as_spark, t=[datetime(9999, 12, 31)]),
         "/parts/_SUCCESS": b"",
         "/texts/a.csv": b"x\n1\n",
         "/texts/b.csv": b"x\n1\n2\n",
@@ -79,6 +90,17 @@ def test_an_object_gets_the_verdict_of_the_file(store, key):
 
 def test_a_prefix_keeps_its_partition_columns(store):
     assert wb.read("s3://bucket/parts/", storage_options=store)["n"].to_list() == [1, 2, 2]
+
+
+@pytest.mark.parametrize("ending", ["parquet", "csv.gz"])
+def test_partitions_are_read_as_on_a_disk(store, ending):
+    found = wb.read(f"s3://bucket/shops/*/*.{ending}", storage_options=store)
+    assert found.rows() == [(1, "007"), (2, "010"), (3, "010")]
+    assert wb.read(f"s3://bucket/shops/shop=007/a.{ending}", storage_options=store).columns == ["x"]
+
+
+def test_sparks_timestamps_keep_their_years(store):
+    assert wb.read("s3://bucket/spark/", storage_options=store).rows() == [(datetime(9999, 12, 31),)]
 
 
 def test_line_breaks_in_cells_arrive_unchanged(store):

@@ -52,6 +52,8 @@ def book(tmp_path):
             [datetime(2026, 3, 4), datetime(2026, 3, 4, 1, 2, 3)],
             [],
         ),
+        ("date", [20260331, date(2026, 3, 4), 46_000], [date(2026, 3, 31), date(2026, 3, 4), None], ["46000"]),
+        ("string", ["#NAME?", "#NULL!", "#NUM!"], ["#NAME?", "#NULL!", "#NUM!"], []),
         ("time", [time(1, 2, 3), time(0)], [time(1, 2, 3), time(0)], []),
         ("duration", [timedelta(hours=36)], [timedelta(hours=36)], []),
         (None, [date(2026, 3, 4), None, date(2026, 3, 5)], [date(2026, 3, 4), None, date(2026, 3, 5)], []),
@@ -70,7 +72,7 @@ def test_titles_margins_and_blank_rows_are_left_out(book):
     assert found.columns == {"x": [1, None], "y": ["a", "b"], "2026": [5, 6]}
     assert found.unparsed == {"x": ["#REF!"]}
     assert "1 row above" in found.notes
-    assert "1 blank row" in found.notes
+    assert "4 blank rows" in found.notes
     assert seen(path).frame.columns == seen(path, header_row=5).frame.columns == ["X", "y", "2026"]
 
 
@@ -99,3 +101,16 @@ def test_a_sheet_without_one_clear_header_is_refused(book, rows, read, message):
 def test_a_truncated_workbook_is_refused(book, write):
     with pytest.raises(wb.DataError, match=r"b\.xlsx cannot be read"):
         seen(write("b.xlsx", book([["x"]]).read_bytes()[:-100]))
+
+
+def test_a_date_beyond_the_calendar_is_shown_as_excel_shows_it(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
+        workbook.add_worksheet().write_column(0, 0, ["x", 1e9], workbook.add_format({"num_format": "yyyy-mm-dd"}))
+    assert seen(tmp_path / "a.xlsx", {"x": "date"}).unparsed == {"x": ["########"]}
+
+
+def test_hours_beyond_a_day_are_no_dates_in_1900(book):
+    hours, early = [timedelta(hours=36), timedelta(hours=12)], [datetime(1900, 6, 1, 12), datetime(2026, 3, 4)]
+    rows = [["n", "early", "hours", "clock"], *zip([1, 2], early, hours, [time(9), time(17)], strict=True)]
+    wanted = {"n": [1, 2], "early": early, "hours": hours, "clock": [time(9), time(17)]}
+    assert seen(book([["Shifts"], *rows], at=(1, 2))).columns == wanted

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 import pyarrow as pa
+from polars.exceptions import PanicException, PolarsError
 
 from workbench.errors import DataError
 from workbench.sources.base import Batch, Source
@@ -20,27 +21,42 @@ _streamed: "weakref.WeakKeyDictionary[Any, SpooledSource | int]" = weakref.WeakK
 """What each stream gave before: its batches if it is sure to be spent, else the number of its rows."""
 
 
-def with_named_zones(kind: Any) -> Any:
-    """The type with UTC for each zone such as +05:30, which Polars refuses. The instants stay as they are."""
+def for_polars(kind: Any) -> Any:
+    """The type with the same values that Polars takes for what it is."""
     if pa.types.is_timestamp(kind) and (kind.tz or "").startswith(("+", "-")):
-        return pa.timestamp(kind.unit, "UTC")
+        return pa.timestamp(kind.unit, "UTC")  # It refuses a zone such as +05:30.
+    if pa.types.is_date64(kind):
+        return pa.date32()  # It would make datetimes of them.
+    if pa.types.is_decimal256(kind) and kind.precision <= 38:
+        return pa.decimal128(kind.precision, kind.scale)
+    if pa.types.is_dictionary(kind):
+        return kind if (values := for_polars(kind.value_type)) == kind.value_type else values
     fields = [kind.field(at) for at in range(kind.num_fields)]
-    mended = [field.with_type(with_named_zones(field.type)) for field in fields]
+    mended = [field.with_type(for_polars(field.type)) for field in fields]
     if mended == fields:
         return kind
     return pa.struct(mended) if pa.types.is_struct(kind) else pa.large_list(mended[0])
 
 
 def series_of(name: str, array: Any) -> pl.Series:
-    kind = with_named_zones(array.type)
+    kind = for_polars(array.type)
     column = pl.from_arrow(pa.table({"values": array if kind == array.type else array.cast(kind)}), rechunk=False)
     assert isinstance(column, pl.DataFrame)
     return column.to_series().alias(name)
 
 
-def frame_from(table: Any) -> pl.DataFrame:
-    refuse_repeats(table.schema.names, "The table")
-    return frame_of(map(series_of, table.schema.names, table.columns), table.num_rows)
+def frame_from(table: Any, label: str = "The table") -> pl.DataFrame:
+    refuse_repeats(table.schema.names, label)
+    columns = []
+    for name, array in zip(table.schema.names, table.columns, strict=True):
+        try:
+            columns.append(series_of(name, array))
+        except (PolarsError, PanicException) as error:
+            raise DataError(
+                f"{label} has the column {name!r} of type {array.type}, which Polars cannot hold; "
+                "cast it, or leave it out."
+            ) from error
+    return frame_of(columns, table.num_rows)
 
 
 def refuse_repeats(names: Iterable[str], label: str) -> None:

@@ -63,9 +63,9 @@ def stream(query: pl.LazyFrame, present: Sequence[str], names: Sequence[str]) ->
     yield from chosen.collect_batches(chunk_size=rows_per_batch(len(names)), maintain_order=True)
 
 
-def patiently(frames: Iterator[pl.DataFrame], watch: Watch | None) -> Iterator[pl.DataFrame]:
-    while (frame := waited_for(lambda: next(frames, None), watch)) is not None:
-        yield frame
+def patiently(parts: Iterator[T], watch: Watch | None) -> Iterator[T]:
+    while (part := waited_for(lambda: next(parts, None), watch)) is not None:
+        yield part
 
 
 def waited_for(work: Callable[[], T], watch: Watch | None) -> T:

@@ -1,6 +1,7 @@
 """JSON and JSON Lines."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
@@ -8,12 +9,11 @@ from itertools import chain, islice
 from typing import Any
 
 from workbench.errors import DataError
-from workbench.sources.cells.values import ValueColumn
 from workbench.sources.parsing import Part, RawTable
 
 RECORDS = 15_000
-_READ_BYTES = 2**20
-_SPACE = json.decoder.WHITESPACE  # type: ignore[attr-defined]
+_READ_CHARACTERS = 2**20
+_NOT_SPACE = re.compile(r"[^ \t\n\r]")
 
 
 class _RepeatedKey(ValueError):
@@ -33,14 +33,13 @@ _DECODER = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=_object)
 class JsonTable(RawTable):
     """A list of objects, or one object after another."""
 
-    def reader(self, name: str) -> ValueColumn:
-        return ValueColumn(self.guide.columns.get(name), self.guide.style(name), parse_text=True)
+    has_values = True
 
     def parts(self) -> Iterator[Part]:
         records = self._records()
         some = list(islice(records, RECORDS))
-        if not some:
-            self.names = list(self.guide.columns)  # An empty list cannot show its columns.
+        if not some:  # An empty list cannot show its columns.
+            self.names, self.shows_columns = list(self.guide.columns), False
         while True:
             self.names = list(dict.fromkeys(chain(self.names, *some)))
             with self.file.reading(UnicodeError):
@@ -51,7 +50,7 @@ class JsonTable(RawTable):
 
     def _records(self) -> Iterator[dict[str, Any]]:
         self._text, self._at, self._line = "", 0, 1
-        self._pieces = self._read()
+        self._pieces = self.file.lines(self.guide.options.encoding, _READ_CHARACTERS)
         first = self._peek()
         if not first:
             raise DataError(f"{self.file.label} is empty.")
@@ -75,33 +74,29 @@ class JsonTable(RawTable):
         if self._peek():
             raise self._error("this is not valid JSON: more follows the list of records", self._at)
 
-    def _read(self) -> Iterator[str]:
-        """Whole lines, so that no character or token is cut."""
-        encoding, line, pending = self.guide.options.encoding, 1, b""
-        with self.file.open_as_utf8(encoding) as read:
-            while more := read(max(_READ_BYTES, len(pending), len(self._text) - self._at)):
-                self.guide.watch.tick()
-                lines, end, pending = (pending + more).rpartition(b"\n")
-                yield self.file.decode(lines + end, line, encoding)
-                line += lines.count(b"\n") + len(end)
-            yield self.file.decode(pending, line, encoding)
-
     def _extend(self) -> bool:
-        piece = next(self._pieces, None)
-        if piece is not None:
-            self._line += self._text.count("\n", 0, self._at)
-            at_start = self._line == 1 and not self._text
-            self._text, self._at = self._text[self._at :] + (piece.lstrip("\ufeff") if at_start else piece), 0
-            if at_start and "\0" in self._text[:4]:
-                raise self.file.undecodable(1, self.guide.options.encoding)
-        return piece is not None
+        """Reads on by whole lines, so that no token is cut. A long record doubles, or it would be parsed too often."""
+        self.guide.watch.tick()
+        more, lacking = [], len(self._text) - self._at
+        for piece in self._pieces:
+            more.append(piece)
+            if (lacking := lacking - len(piece)) < 0:
+                break
+        if not any(more):
+            return False
+        self._line += self._text.count("\n", 0, self._at)
+        self._text, self._at = "".join([self._text[self._at :], *more]), 0
+        return True
 
     def _peek(self) -> str:
         """The next character that is not space; nothing at the end."""
         while True:
-            self._at = _SPACE.match(self._text, self._at).end()
-            if self._at < len(self._text) or not self._extend():
-                return self._text[self._at : self._at + 1]
+            if found := _NOT_SPACE.search(self._text, self._at):
+                self._at = found.start()
+                return found[0]
+            self._at = len(self._text)
+            if not self._extend():
+                return ""
 
     def _record(self) -> dict[str, Any]:
         while True:

@@ -17,9 +17,10 @@ from workbench.rules import ContractModel, ReadOptions
 from workbench.sources.base import Batch, Source, Watch
 from workbench.sources.batching import leaves
 from workbench.sources.columnar import ColumnarSource, scan
-from workbench.sources.files import FORMATS, DataFile, Location
+from workbench.sources.files import FORMATS, DataFile
 from workbench.sources.frames import LazySource, MemorySource
 from workbench.sources.guide import Guide
+from workbench.sources.locating import Location
 from workbench.sources.spool import SpooledSource
 from workbench.sources.storage import Store
 from workbench.sources.tables import stack

@@ -9,14 +9,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import polars as pl
 
-from workbench.errors import DataError
 from workbench.sources.cells.text import Cells, Origin, TextColumn
 from workbench.sources.cells.values import ValueColumn
-from workbench.sources.files import DataFile, same_columns
+from workbench.sources.files import DataFile, half_partition, same_columns, unlike_types
 from workbench.sources.guide import Guide
 from workbench.sources.spool import Spool, SpooledPart, SpooledSource
 from workbench.types import ColumnPath, path_text
-from workbench.words import listing, visible
+from workbench.words import listing
 
 Reader: TypeAlias = TextColumn | ValueColumn
 _WORTH_THREADS = 20_000
@@ -32,6 +31,11 @@ class Part(NamedTuple):
 class RawTable(ABC):
     """The table in one file. `names` and `notes` may grow while its parts are read."""
 
+    has_values = False
+    """Its cells are Python values, not text."""
+    shows_columns = True
+    """False where `names` are only the contract's."""
+
     def __init__(self, file: DataFile, guide: Guide) -> None:
         self.file, self.guide = file, guide
         self.origin = Origin()
@@ -43,7 +47,10 @@ class RawTable(ABC):
         """The same parts on every call, and at least one."""
 
     def reader(self, name: str) -> Reader:
-        return TextColumn(self.guide.style(name))
+        style = self.guide.style(name)
+        return (
+            ValueColumn(self.guide.columns.get(name), style, parse_text=True) if self.has_values else TextColumn(style)
+        )
 
     def columns(self) -> list[str]:
         """Once all parts have been read."""
@@ -66,16 +73,20 @@ class _Parser:
         self._tables, self._guide, self._pool = tables, guide, pool
         self._spool = Spool()
         self._readers: dict[str, Reader] = {}
-        self._pieces: dict[RawTable, list[_Piece]] = {table: [] for table in tables}
+        self._pieces: dict[RawTable, list[_Piece]] = {}
+        self._first_with: dict[str, RawTable] = {}
 
     def source(self) -> SpooledSource:
         rows = 0
-        for table, pieces in self._pieces.items():
+        for table in self._tables:
             for index, part in enumerate(table.parts()):
-                pieces.append(_Piece(SpooledPart(part.height)))
+                if not table.shows_columns and (self._pieces or table is not self._tables[-1]):
+                    break  # It has no rows either, and agrees with any other.
+                self._pieces.setdefault(table, []).append(_Piece(SpooledPart(part.height)))
                 self._parse(table, index, part, list(dict.fromkeys([*table.names, *table.file.partition])))
                 rows += part.height
                 self._guide.watch.tick(rows)
+        self._tables = list(self._pieces)
         names = self._common_names()
         self._readers = {name: self._readers[name] for name in names}
         self._check_json_types()
@@ -92,6 +103,9 @@ class _Parser:
         for name in names:
             if name not in self._readers:
                 self._readers[name] = TextColumn(self._guide.style(name)) if name in from_path else table.reader(name)
+                self._first_with[name] = table
+            elif isinstance(self._readers[name], ValueColumn) != (table.has_values and name not in from_path):
+                raise half_partition(name, self._first_with[name].file, table.file)
 
         def parse(name: str) -> None:
             self._guide.watch.tick()
@@ -110,10 +124,10 @@ class _Parser:
 
     def _common_names(self) -> list[str]:
         names = {table: list(dict.fromkeys([*table.columns(), *table.file.partition])) for table in self._tables}
-        telling = [table for table in self._tables if table.columns()] or self._tables  # JSON's `[]` names no column.
-        for table in telling[1:]:
-            same_columns(telling[0].file, names[telling[0]], table.file, names[table])
-        return names[telling[0]]
+        first, *others = self._tables
+        for table in others:
+            same_columns(first.file, names[first], table.file, names[table])
+        return names[first]
 
     def _check_json_types(self) -> None:
         for name, reader in self._readers.items():
@@ -121,11 +135,7 @@ class _Parser:
                 by_file = [(table.file, reader.families.get(table.origin, set())) for table in self._tables]
                 uniform = {next(iter(met)): file for file, met in reversed(by_file) if len(met) == 1}
                 if len(uniform) > 1:
-                    (one, first), (other, second) = list(uniform.items())[:2]
-                    raise DataError(
-                        f"The files disagree on the type of {visible(name)}: {one} in {first.label}, "
-                        f"{other} in {second.label}."
-                    )
+                    raise unlike_types(name, *list(uniform.items())[:2])
 
     def _parse_again(self) -> bool:
         """Reads again the parts that were parsed before the column's type or spelling was clear."""

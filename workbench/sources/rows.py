@@ -6,7 +6,7 @@ import polars as pl
 
 from workbench.sources.cells.base import nulls, only
 from workbench.sources.cells.text import Cells
-from workbench.sources.headers import column_names, reach
+from workbench.sources.headers import Rows, column_names, filled, reach
 from workbench.sources.parsing import Part, RawTable
 from workbench.words import listing, plural
 
@@ -14,12 +14,16 @@ from workbench.words import listing, plural
 class HeadedTable(RawTable):
     """Names the columns, leaves out blank rows, and drops empty columns that have no header."""
 
-    def set_header(self, cells: Sequence[str], where: str, titles: int) -> None:
+    def set_header(self, cells: Sequence[str], where: str, above: Rows) -> None:
         self.names, notes = column_names(cells, self.guide, where)
         self._unnamed = [name for name, cell in zip(self.names, cells, strict=True) if not cell.strip()]
         self._used: set[str] = set()
         self._single = reach(cells) == 1
         self._counted = False
+        if self.guide.options.header_row:
+            above = []  # Nothing was worked out.
+        titles = sum(1 for row in above if filled(row))
+        self._blank_above = len(above) - titles
         if titles:
             self.notes.append(f"{plural(titles, 'row')} above the header {'is' if titles == 1 else 'are'} left out.")
         self.notes += notes
@@ -49,7 +53,7 @@ class HeadedTable(RawTable):
             yield self._part(columns)
         if not self._counted:
             self._counted = True
-            self._note(blank + waiting)
+            self._note(self._blank_above + blank + waiting)
 
     def _part(self, columns: list[Cells]) -> Part:
         named = dict(zip(self.names, columns, strict=True))

@@ -1,8 +1,9 @@
 """Tables in object stores, through Polars."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 from urllib.parse import unquote
@@ -11,12 +12,13 @@ import polars as pl
 from polars.exceptions import PanicException
 
 from workbench.errors import DataError, WorkbenchError
-from workbench.sources.columnar import Scan
+from workbench.sources.columnar import Guard, Scan, parquet_query
 from workbench.sources.files import FORMATS, DataFile, is_hidden, partition_of
-from workbench.sources.frames import patiently, waited_for
+from workbench.sources.frames import patiently, stream, waited_for
 from workbench.sources.guide import Guide
 from workbench.words import MASK, first_line
 
+_URL = "workbench: the object's URL"
 _SECRETS_IN_URL = re.compile(r"(?<=://)(?P<login>[^/@\s]*:[^/@\s]*@)|(?P<query>\?[^\s=/]+=[^\s\"')]*)")
 _NOT_SECRET = re.compile(r"region|endpoint|allow_http|retries|timeout|bucket|_style", re.IGNORECASE)
 _ABSENT = re.compile(r"not found|404|NoSuchKey|NoSuchBucket|expanded paths were empty|no files", re.IGNORECASE)
@@ -28,13 +30,43 @@ class StorageError(DataError):
     """An object store did not answer, so nothing is known about the data."""
 
 
+class _StoreScan(Scan):
+    """All objects in one query, so that Polars fetches them side by side."""
+
+    slow = True
+
+    def __init__(self, file: DataFile, query: pl.LazyFrame, guard: Guard) -> None:
+        super().__init__(file, query.drop(_URL), guard)
+        self._with_urls = query
+        self.by_url: Mapping[str, DataFile] = {}
+        """The objects, if the names of their folders give columns."""
+
+    @property
+    def files(self) -> Sequence[DataFile]:
+        return list(self.by_url.values()) or [self.file]
+
+    def frames(self, names: Sequence[str]) -> Iterator[tuple[DataFile, pl.DataFrame]]:
+        if not self.by_url:
+            yield from super().frames(names)
+            return
+        for frame in stream(self._with_urls, [*self.schema, _URL], [*names, _URL]):
+            for (url,), part in frame.partition_by(_URL, as_dict=True, maintain_order=True).items():
+                if url not in self.by_url:
+                    raise DataError(f"{self.file.label} has changed since it was opened; check it again.")
+                yield self.by_url[url], part
+
+
+def _without_login(text: str) -> str:
+    return _SECRETS_IN_URL.sub("", text)
+
+
 class Store:
     """What a URL names: one object, those below a prefix, or those that a glob matches."""
 
     def __init__(self, url: str, options: Mapping[str, Any] | None, guide: Guide) -> None:
         self._url, self._guide = url, guide
         self._options = None if options is None else dict(options)
-        self.label = _SECRETS_IN_URL.sub("", url)
+        self.label = _without_login(url)
         name = PurePosixPath(self.label.partition("://")[2].partition("/")[2].lower())
         self.suffix = PurePosixPath(name.name.removesuffix(".gz")).suffix
         if self.suffix == ".zip" or FORMATS.get(self.suffix) == "Excel":
@@ -43,19 +75,33 @@ class Store:
             self.suffix = ".parquet"
 
     def scan(self) -> Scan:
+        with self._guard():
+            return waited_for(self._scan, self._guide.watch)
+
+    def _scan(self) -> Scan:
         options: dict[str, Any] = {
             "storage_options": self._options,
             "glob": "?" not in self._url or "=" not in self._url.partition("?")[2],
+            "hive_partitioning": False,  # Polars would make 7 of shop=007.
         }
-        with self._guard():
-            if FORMATS[self.suffix] == "Parquet":
-                query = pl.scan_parquet(self._url, hidden_file_prefix=("_", "."), **options)
-            else:
-                query = pl.scan_ipc(self._url, **options)
-            file = DataFile(self.label, self.suffix)
-            scan = waited_for(lambda: Scan(file, query, self._guard), self._guide.watch)
-        scan.slow = True
+        if FORMATS[self.suffix] == "Parquet":
+            scan_parquet = partial(pl.scan_parquet, self._url, hidden_file_prefix=("_", "."), **options)
+            query, notes = parquet_query(scan_parquet, _URL)
+        else:
+            query, notes = pl.scan_ipc(self._url, include_file_paths=_URL, **options), []
+        scan = _StoreScan(DataFile(self.label, self.suffix), query, self._guard)
+        scan.notes = notes
+        if scan.rows and query.select(_URL).head(1).collect().item() != self._url:
+            urls = query.select(pl.col(_URL).unique(maintain_order=True)).collect().to_series()
+            files = {url: DataFile(_without_login(url), self.suffix, partition=self._partition(url)) for url in urls}
+            scan.by_url = files if any(file.partition for file in files.values()) else {}
         return scan
+
+    def _partition(self, url: str) -> dict[str, str | None]:
+        """As on a disk: from the folders below a prefix, or from all that a glob matches."""
+        if "*" not in self._url:
+            url = url.partition(self._url.partition("://")[2])[2]
+        return partition_of(url.split("/")[:-1])
 
     def download(self, folder: Path) -> list[DataFile]:
         """Text files, so that they are read with the same care as local ones."""
@@ -100,10 +146,8 @@ class Store:
         def opener(stack: ExitStack) -> IO[bytes]:
             return stack.enter_context(path.open("rb"))
 
-        partition = partition_of(url.split("/")[3:-1]) if "*" in self._url else {}
-        return DataFile(
-            _SECRETS_IN_URL.sub("", url) if several else self.label, self.suffix, opener, partition=partition
-        )
+        label = _without_login(url) if several else self.label
+        return DataFile(label, self.suffix, opener, partition=self._partition(url))
 
     @contextmanager
     def _guard(self) -> Iterator[None]:
@@ -133,7 +177,7 @@ class Store:
     def _without_secrets(self, text: str) -> str:
         secrets = [str(value) for key, value in (self._options or {}).items() if not _NOT_SECRET.search(key)]
         secrets += [form for found in _SECRETS_IN_URL.finditer(self._url) for form in (found[0], unquote(found[0]))]
-        text = _SECRETS_IN_URL.sub("", text)
+        text = _without_login(text)
         for secret in sorted(filter(None, secrets), key=len, reverse=True):
             text = text.replace(secret, MASK)
         return text

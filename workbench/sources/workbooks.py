@@ -1,6 +1,9 @@
 """A sheet of a workbook, as cells of text that remember which of them were numbers or dates."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
@@ -8,7 +11,7 @@ import polars as pl
 
 from workbench.errors import DataError
 from workbench.sources.cells.base import only
-from workbench.sources.cells.text import Cells
+from workbench.sources.cells.text import Cells, TextColumn
 from workbench.sources.files import DataFile
 from workbench.sources.frames import waited_for
 from workbench.sources.guide import Guide
@@ -20,8 +23,19 @@ from workbench.words import did_you_mean, listing
 if TYPE_CHECKING:
     from fastexcel import ExcelReader, ExcelSheet
 
-_ERRORS = {"Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?", "Null": "#NULL!"}
+_ERRORS = {
+    "Div0": "#DIV/0!",
+    "NA": "#N/A",
+    "Name": "#NAME?",
+    "Null": "#NULL!",
+    "Num": "#NUM!",
+    "Ref": "#REF!",
+    "Value": "#VALUE!",
+}
+_UNSHOWN = "########"
+"""What Excel shows for a date beyond its calendar."""
 _TOP_ROWS = 500
+_LIKELY_DURATIONS = timedelta(days=1), timedelta(days=3_650)
 
 
 class SheetTable(HeadedTable):
@@ -37,14 +51,16 @@ class SheetTable(HeadedTable):
                 [cell or "" for cell in row] for row in text.head(_TOP_ROWS + (guide.options.header_row or 0)).rows()
             ]
             index = self._header_index(rows, where)
-            titles = 0 if guide.options.header_row else sum(1 for row in rows[:index] if filled(row))
             body = slice(index + 1, None)
             # As text, a number is cut to nine decimals, and nothing tells it from text that looks like one.
             numbers, truths, lengths = (self._load(dtype).to_polars() for dtype in ("float", "boolean", "duration"))
         header = [cell.removesuffix(" 00:00:00") for cell in rows[index]]
-        self.set_header(header, f"{where}, row {index + 1}", titles)
+        self.set_header(header, f"{where}, row {index + 1}", rows[:index])
+        self._styles = {name: guide.style(name) for name in self.names}
+        for name in self._undeclared_durations(index + 1, lengths[body]):
+            self._styles[name] = replace(self._styles[name], declared="duration")
         self._cells = [
-            _cells(guide.style(name).declared, *(column[body].alias("") for column in views))
+            _cells(self._styles[name].declared, *(column[body].alias("") for column in views))
             for name, *views in zip(self.names, text, numbers, truths, lengths, strict=True)
         ]
         if len(header) > 1:
@@ -54,6 +70,26 @@ class SheetTable(HeadedTable):
             if len(found := repeats.to_series().arg_true()):
                 raise DataError(f"{where}, row {index + 2 + found[0]}: the header is repeated here; remove it.")
         del self._book
+
+    def reader(self, name: str) -> TextColumn:
+        return TextColumn(self._styles.get(name) or self.guide.style(name))
+
+    def _undeclared_durations(self, above: int, lengths: pl.DataFrame) -> list[str]:
+        """36:00 and noon on 1 January 1900 are the same number. Only a column's inferred type tells them apart."""
+        import fastexcel
+
+        doubtful = [
+            at
+            for at, (name, column) in enumerate(zip(self.names, lengths, strict=True))
+            if self._styles[name].declared is None and column.is_between(*_LIKELY_DURATIONS).any()
+        ]
+        if doubtful:
+            with suppress(fastexcel.FastExcelError):  # It infers nothing from a column of mixed cells.
+                load = partial(self._book.load_sheet, self._sheet, header_row=None, schema_sample_rows=None)
+                load = partial(load, skip_rows=above, use_columns=lambda column: column.index in doubtful)
+                sheet = waited_for(load, self.guide.watch)
+                return [self.names[each.index] for each in sheet.selected_columns if each.dtype == "duration"]
+        return []
 
     def _load(self, dtype: Literal["string", "float", "boolean", "duration"]) -> "ExcelSheet":
         self.guide.watch.tick()
@@ -72,7 +108,7 @@ class SheetTable(HeadedTable):
         for error in errors.errors if errors else ():
             row, column = error.offset_position
             name = error.detail.rpartition("(")[2].rstrip(")'")
-            by_column.setdefault(column, {})[row] = _ERRORS.get(name, f"#{name.upper()}!")
+            by_column.setdefault(column, {})[row] = _ERRORS.get(name, _UNSHOWN)
         for column, texts in by_column.items():
             columns[column] = columns[column].scatter(list(texts), list(texts.values()))
         return pl.DataFrame([only(column, column != "") for column in columns]), loaded.visible == "visible"
@@ -129,4 +165,5 @@ def _cells(declared: str | None, text: pl.Series, numbers: pl.Series, truths: pl
             # A time of day is stored as one on the day before the calendar starts.
             moments = text.str.strip_prefix("1899-12-31 ").str.strip_suffix(" 00:00:00")
         text = moments.zip_with(is_moment, text)
-    return Cells(text, is_number | is_moment)
+    # Where dates are declared, a number such as 20260331 is someone's spelling of one.
+    return Cells(text, is_moment if declared in ("date", "datetime") else is_number | is_moment)

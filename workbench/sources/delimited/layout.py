@@ -19,8 +19,7 @@ _ROWS = 500
 class Layout:
     dialect: Dialect
     header: Record
-    titles: int
-    """Rows above the header that are not blank."""
+    above: list[list[str]]
     body: list[list[str]]
     """Some rows below it."""
     declared_names: int = 0
@@ -79,7 +78,7 @@ def _layout(top: str, separator: str, line: int, position: int, guide: Guide) ->
         if index is None:
             return None
         body = [row for row in rows[index + 1 :] if filled(row)]
-        return Layout(dialect, records[index], sum(1 for row in rows[:index] if filled(row)), body, names)
+        return Layout(dialect, records[index], rows[:index], body, names)
 
     if separator != " " and f"{separator} " in top:
         spaced = under(Dialect(separator, spaced=True))

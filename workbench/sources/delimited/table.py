@@ -1,6 +1,6 @@
 """A text file's table, in blocks: the plain ones by Polars, the others with care."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import polars as pl
 
@@ -8,7 +8,7 @@ from workbench.sources.cells.base import only
 from workbench.sources.cells.text import Cells
 from workbench.sources.delimited.layout import SEPARATORS, find_layout, usual_separator
 from workbench.sources.delimited.plain import Block, plain_block
-from workbench.sources.delimited.records import BadQuote, Record
+from workbench.sources.delimited.records import BadQuote, Record, line_breaks
 from workbench.sources.files import DataFile
 from workbench.sources.guide import Guide
 from workbench.sources.headers import filled
@@ -17,7 +17,7 @@ from workbench.sources.rows import HeadedTable
 from workbench.words import plural
 
 BLOCK_BYTES = 24 * 2**20
-_TOP_BYTES = 2**16
+_PIECE_CHARACTERS = 2**16  # Small enough to be decoded within the processor's cache.
 _LONGEST_RECORD = 256 * 2**20
 _CAREFUL_CELLS = 200_000  # Python's own strings are large, and slow enough to need a tick.
 
@@ -25,17 +25,10 @@ _CAREFUL_CELLS = 200_000  # Python's own strings are large, and slow enough to n
 class TextTable(HeadedTable):
     def __init__(self, file: DataFile, guide: Guide) -> None:
         super().__init__(file, guide)
-        self._encoding = guide.options.encoding
-        with file.open_as_utf8(self._encoding) as read:
-            top = self._top(read)
-        text = file.decode(top, 1, self._encoding)
-        unmarked = text.lstrip("\ufeff")
-        if "\0" in unmarked[:4]:  # UTF-16 without a byte-order mark is valid UTF-8.
-            raise file.undecodable(1, self._encoding)
-        layout = find_layout(unmarked, file, guide)
+        top = self._top()
+        layout = find_layout(top, file, guide)
         self._dialect, self._header, self._width = layout.dialect, layout.header, layout.width
-        self._start = len(text[: len(text) - len(unmarked) + layout.header.end].encode())
-        self._check_header_quotes(unmarked)
+        self._check_header_quotes(top)
 
         separator = self._dialect.separator
         self.origin.dot_by_default = separator == ","
@@ -44,17 +37,18 @@ class TextTable(HeadedTable):
         if self._dialect.spaced:
             self.notes.append("The space after each separator is left out.")
         cells = [*self._header.cells, ""][: self._width]
-        self.set_header(
-            cells, f"{file.label}, line {self._header.line}", 0 if guide.options.header_row else layout.titles
-        )
+        self.set_header(cells, f"{file.label}, line {self._header.line}", layout.above)
 
-    def _top(self, read: Callable[[int], bytes]) -> bytes:
+    def _pieces(self, size: int) -> Iterator[str]:
+        return self.file.lines(self.guide.options.encoding, size, _LONGEST_RECORD)
+
+    def _top(self) -> str:
         """Enough whole lines to find the header among them."""
-        top, lines = b"", 100 + (self.guide.options.header_row or 0)
-        while more := read(max(_TOP_BYTES, len(top))):
-            top += more
-            if max(top.count(b"\n"), top.count(b"\r")) > lines or len(top) > _LONGEST_RECORD:
-                return top[: _last_line_end(top)]
+        top, lacking = "", 100 + (self.guide.options.header_row or 0)
+        for piece in self._pieces(_PIECE_CHARACTERS):
+            top, lacking = top + piece, lacking - line_breaks(piece)
+            if lacking < 0 or len(top) > _LONGEST_RECORD:
+                break
         return top
 
     def _check_header_quotes(self, top: str) -> None:
@@ -67,32 +61,32 @@ class TextTable(HeadedTable):
     def parts(self) -> Iterator[Part]:
         return self.without_blank_rows([Cells(column) for column in block] for block in self._blocks())
 
-    def _blocks(self) -> Iterator[list[pl.Series]]:
-        line = self._header.next_line
-        with self.file.open_as_utf8(self._encoding) as read:
-            pending, skip, first = b"", self._start, True
-            while skip > 0 and (more := read(skip)):
-                pending, skip = more[skip:], skip - len(more)
-            while True:
-                more = read(max(BLOCK_BYTES, len(pending)))
-                end = _last_line_end(more)
-                if more and not end:
-                    data, pending = b"", pending + more
-                else:
-                    data, pending = b"".join((pending, memoryview(more)[:end])), more[end:]
-                if data or (first and not more):
-                    block = self._block(data, line, last=not more)
-                    yield block.cells
-                    pending, line, first = data[block.size :] + pending, line + block.lines, False
-                if not more:
-                    return
-                if len(pending) > _LONGEST_RECORD:
-                    raise self.file.error(line, "the row is longer than 256 MB; a quote may be unclosed")
+    def _body(self) -> Iterator[bytes]:
+        """What follows the header, as the UTF-8 that Polars takes."""
+        skip = self._header.end
+        with self.file.reading(UnicodeError):  # A few codecs can spell half a character.
+            for piece in self._pieces(min(_PIECE_CHARACTERS, BLOCK_BYTES)):
+                if skip < len(piece):
+                    yield piece[skip:].encode()
+                skip = max(skip - len(piece), 0)
 
-    def _block(self, data: bytes, line: int, *, last: bool) -> Block:
-        block = None if last else plain_block(data, self._dialect, self._width)
+    def _blocks(self) -> Iterator[list[pl.Series]]:
+        body, line, pending = self._body(), self._header.next_line, b""
+        while more := _taken(body, max(BLOCK_BYTES, len(pending))):
+            pending = b"".join([pending, *more])
+            del more
+            block = self._block(_whole_lines(pending), line)
+            pending, line = pending[block.size :], line + block.lines
+            yield block.cells
+            if len(pending) > _LONGEST_RECORD:
+                raise self.file.error(line, "the row is longer than 256 MB; a quote may be unclosed")
+        if pending or line == self._header.next_line:
+            yield self._careful_block(pending, line, last=True).cells
+
+    def _block(self, data: bytes, line: int) -> Block:
+        block = plain_block(data, self._dialect, self._width)
         if block is None or self._is_suspect(block.cells):
-            return self._careful_block(data, line, last=last)
+            return self._careful_block(data, line, last=False)
         return block
 
     def _is_suspect(self, cells: list[pl.Series]) -> bool:
@@ -107,7 +101,7 @@ class TextTable(HeadedTable):
         return self._width > 1 and all(repeats) and (not first or cells[0].str.ends_with(first).any())
 
     def _careful_block(self, data: bytes, line: int, *, last: bool) -> Block:
-        text = self.file.decode(data, line, self._encoding)
+        text = data.decode()
         frames, rows = [], []
         end, next_line = 0, line
         try:
@@ -148,6 +142,15 @@ class TextTable(HeadedTable):
         raise self.file.error(record.line, f"{cause}; {advice}, or set read.separator or read.header_row")
 
 
-def _last_line_end(data: bytes) -> int:
-    """A CR at the very end may be half of a CRLF."""
-    return data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1
+def _taken(pieces: Iterator[bytes], size: int) -> list[bytes]:
+    """The next pieces, until they have so many bytes."""
+    taken = []
+    while size > 0 and (piece := next(pieces, None)):
+        taken.append(piece)
+        size -= len(piece)
+    return taken
+
+
+def _whole_lines(data: bytes) -> bytes:
+    """A last line without its end would keep all of the block from Polars."""
+    return data if data.endswith((b"\n", b"\r")) else data[: max(data.rfind(b"\n"), data.rfind(b"\r")) + 1]
