@@ -19,7 +19,7 @@ from workbench.admission import ContractWarning, Decision
 from workbench.checking import CheckOptions, prepare, watching
 from workbench.contract import Contract, load
 from workbench.engine import ROW, Check
-from workbench.errors import ContractError, ContractViolation, DataError, WorkbenchError
+from workbench.errors import CheckTimeout, ContractError, ContractViolation, DataError, WorkbenchError
 from workbench.report import Report
 from workbench.sources import Watch
 from workbench.words import did_you_mean, plural
@@ -106,8 +106,9 @@ class _Door:
                 prepared = functools.partial(prepare, self.contract, options=self.options, watch=watch)
                 check = admission.freeze(prepared(data), watch) if self.policy == "quarantine" else prepared(data)
                 decision = admission.decide(check, self.policy, watch, prepared)
-        except DataError as error:
-            raise DataError(f"{whose} cannot be checked: {error}") from error
+        except (DataError, CheckTimeout) as error:
+            sort = DataError if isinstance(error, DataError) else CheckTimeout
+            raise sort(f"{whose} cannot be checked: {error}") from error
         for result in decision.kept_findings.warnings:
             _log.warning("%s: %s [%s]", whose, result.message, result.id)
         if decision.action == "accept":

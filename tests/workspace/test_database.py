@@ -9,13 +9,13 @@ from alembic.migration import MigrationContext
 import workbench as wb
 from tests.workspace.orders import NOW, RULE, configure, contract, mail_settings, orders, signal
 from workbench import admission, atomic
-from workbench.workspace import Backstage, migrations, tables
+from workbench.workspace import Backstage, tables
 
 
 def test_the_migrations_make_exactly_todays_tables(ws):
-    assert migrations.revisions()[0] == tables.REVISION
     with Backstage(ws).home.database.reading() as connection:
         context = MigrationContext.configure(connection, opts={"version_table": "workbench_schema"})
+        assert context.get_current_revision() == tables.REVISION
         assert compare_metadata(context, tables.metadata) == []
 
 

@@ -17,10 +17,8 @@ from workbench.server.scoped import ScopedWorkspace
 from workbench.sources import Watch
 from workbench.types import ColumnPath
 from workbench.words import listing
-from workbench.workspace import recording, settings, tables
+from workbench.workspace import ledger, recording, settings
 from workbench.workspace.names import path_of
-
-_SERVED = ("published", "quarantined")
 
 
 def save(
@@ -76,10 +74,8 @@ def check(
 
 def _would_unmask(scoped: ScopedWorkspace, contract: Contract) -> bool:
     """Taking a tag off must not open the data that was published under it."""
-    checks = tables.checks.c
-    written = tables.checks.select().where(checks.dataset == contract.name, checks.outcome.in_(_SERVED))
     with scoped.home.database.reading() as connection:
-        since = connection.scalar(written.with_only_columns(checks.version).order_by(checks.id.desc()).limit(1))
+        since = ledger.served_version(connection, contract.name)
     versions = (each for each in scoped.home.shelf.versions(contract.name) if each >= (since or 0))
     files = (scoped.home.shelf.version_file(contract.name, each) for each in versions)
     return not all(contract.is_masked(path) for file in files for path in _masked_in(file, file.stat().st_mtime_ns))

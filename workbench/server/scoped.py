@@ -2,19 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
-
-import sqlalchemy as sa
 
 from workbench.contract import Contract
 from workbench.errors import ContractError
 from workbench.results import Findings
 from workbench.server import discretion
 from workbench.server.failures import Refusal, unknown_dataset
-from workbench.workspace import Backstage, Workspace, ledger, overview, tables
+from workbench.workspace import Backstage, Workspace, auditing, ledger, overview
 from workbench.workspace.overview import Summary
 from workbench.workspace.shelf import UnknownDataset
 from workbench.workspace.tokens import Token
@@ -46,8 +43,8 @@ class ScopedWorkspace:
         raise unknown_dataset()
 
     def summaries(self, name: str | None = None) -> list[Summary]:
-        found = self.backstage.overview(self.known(name)) if name is not None else self._overview()
-        return [replace(e, problem=self.discreet(e.problem)) if e.problem else e for e in found]
+        found = overview.summaries(self.home, None if name is None else self.known(name), among=self.token.reaches)
+        return [replace(each, problem=self.discreet(each.problem)) if each.problem else each for each in found]
 
     def contract(self, name: str, version: int | None = None) -> Contract:
         try:
@@ -81,20 +78,16 @@ class ScopedWorkspace:
         return self.shown(name, [Findings.from_dict(dataset.standing)])[0]
 
     def history(self, name: str, limit: int, before: int | None) -> list[dict[str, Any]]:
-        columns = [each for each in tables.checks.c if each.name not in ("dataset", "report")]
-        return self._last(sa.select(*columns).where(tables.checks.c.dataset == self.known(name)), limit, before)
+        with self.backstage.settled().database.reading() as connection:
+            return ledger.listed(connection, self.known(name), limit, before)
 
     def audit(self, name: str | None, limit: int, before: int | None) -> list[dict[str, Any]]:
         """Entries about no dataset, such as a token's creation, are for tokens that reach them all."""
-        query, dataset = tables.audit.select(), tables.audit.c.dataset
-        if name is not None:
-            query = query.where(dataset == self.known(name))
-        elif self.token.datasets:
-            with self.home.database.reading() as connection:
-                names = connection.scalars(sa.select(dataset).distinct().where(dataset.is_not(None))).all()
-            query = query.where(dataset.in_(list(filter(self.token.reaches, names))))
+        about = self.known(name) if name is not None else self.token.reaches if self.token.datasets else None
+        with self.backstage.settled().database.reading() as connection:
+            entries = auditing.entries(connection, about, limit, before)
         paths = self._paths()
-        return [e | {"detail": discretion.audit_detail(e["detail"], paths)} for e in self._last(query, limit, before)]
+        return [each | {"detail": discretion.audit_detail(each["detail"], paths)} for each in entries]
 
     def shown(self, name: str, reports: Sequence[Findings]) -> list[Findings]:
         """Reports as this token may read them today."""
@@ -114,22 +107,12 @@ class ScopedWorkspace:
         except ContractError:
             return None
 
-    def _overview(self) -> list[Summary]:
-        names = list(filter(self.token.reaches, self.workspace.names()))
-        return overview.summaries(self.backstage.settled(), datetime.now(UTC), names)
-
     def _fit(self, name: str, checks: Sequence[ledger.Recorded]) -> list[ledger.Recorded]:
         reports = self.shown(name, [each.report for each in checks])
         return [replace(each, report=report) for each, report in zip(checks, reports, strict=True)]  # type: ignore[arg-type]
 
-    def _last(self, query: sa.Select[*tuple[Any, ...]], limit: int, before: int | None) -> list[dict[str, Any]]:
-        key = query.selected_columns.id
-        query = query if before is None else query.where(key < before)
-        with self.backstage.settled().database.reading() as connection:
-            return [dict(row) for row in connection.execute(query.order_by(key.desc()).limit(limit)).mappings()][::-1]
-
     def _paths(self) -> list[str]:
         """The folders that a message may name. One with a space in it could not be told by its look."""
         with self.home.database.reading() as connection:
-            served = connection.scalars(sa.select(tables.datasets.c.path)).all()
-        return [str(self.home.folder), *(str(Path(each).parent) for each in served if each)]
+            served = ledger.served_files(connection).values()
+        return [str(self.home.folder), *(str(Path(each).parent) for each in served)]

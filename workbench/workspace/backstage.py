@@ -14,7 +14,6 @@ from workbench.workspace import consumers, gate, journal, ledger, overview, reco
 from workbench.workspace.home import Home
 from workbench.workspace.publication import Publication
 from workbench.workspace.surroundings import Surroundings, surround
-from workbench.workspace.timing import now_or
 from workbench.workspace.workspace import Workspace
 
 
@@ -62,7 +61,7 @@ class Backstage:
             return ledger.recent(connection, name, limit)
 
     def overview(self, name: str | None = None, *, now: datetime | str | None = None) -> list[overview.Summary]:
-        return overview.summaries(journal.settled(self.home, name), now_or(now), None if name is None else [name])
+        return overview.summaries(self.home, name, now)
 
     def served(self, name: str) -> Path | None:
         """The file last published under this name."""

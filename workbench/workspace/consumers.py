@@ -1,6 +1,6 @@
 """Jobs that run when their inputs have been published."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -14,8 +14,10 @@ from workbench.errors import Unevaluable, WorkbenchError
 from workbench.report import Report
 from workbench.results import to_json
 from workbench.rules.schedule import latest_occurrence
-from workbench.workspace import ledger, watermarks
+from workbench.words import listing
+from workbench.workspace import journal, ledger, watermarks
 from workbench.workspace.home import Home
+from workbench.workspace.names import MOST_LABEL, is_label
 from workbench.workspace.tables import consumers, signals
 from workbench.workspace.timing import now_or
 
@@ -92,40 +94,55 @@ class Turn:
         return render.table_html(headers, rows, title=title)
 
 
-@dataclass(frozen=True)
 class Consumer:
     """A named job. Its position is kept in the workspace, and moves only when its work has succeeded."""
 
-    name: str
-    on: Sequence[str]
-    require: Literal["all", "any"]
-    only_valid: bool
-    deadline: str | None
-    timezone: str
-    _home: Callable[[], Home] = field(repr=False, compare=False)
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.name, str) or not self.name.strip() or not self.name.isprintable():
-            raise WorkbenchError("A consumer needs a name, on one line.")
-        if not self.on:
-            raise WorkbenchError(f"{self.name} has no inputs; name them with on=[...].")
-        if self.require not in ("all", "any"):
-            raise WorkbenchError(f"require is all or any, not {self.require!r}.")
+    def __init__(
+        self,
+        home: Home,
+        name: str,
+        on: str | Iterable[str],
+        require: str,
+        only_valid: bool,
+        deadline: str | None,
+        timezone: str,
+    ) -> None:
+        if not is_label(name):
+            raise WorkbenchError(f"A consumer needs a name of 1 to {MOST_LABEL} characters on one line.")
+        inputs = list(on) if isinstance(on, Iterable) and not isinstance(on, str) else [] if on is None else [on]
+        if not inputs:
+            raise WorkbenchError(f"{name} has no inputs; name them with on=[...].")
+        for each in inputs:
+            home.shelf.require_known(each)
+        if require not in ("all", "any"):
+            raise WorkbenchError(f"require is all or any, not {require!r}.")
+        try:
+            self._zone = ZoneInfo(str(timezone))
+        except (KeyError, ValueError, OSError):
+            raise WorkbenchError(f"{timezone!r} is not a time zone; write one such as Europe/Rome.") from None
+        self.name, self._home, self._inputs = name, home, tuple(dict.fromkeys(inputs))
+        self._require, self._only_valid, self._deadline = require, only_valid, deadline
         self._occurrence(datetime.now(UTC))
+
+    def __repr__(self) -> str:
+        valid = " valid" if self._only_valid else ""
+        deadline = f", or at {self._deadline} ({self._zone})" if self._deadline else ""
+        inputs = f"{self._require} of {listing(self._inputs)}"
+        return render.printable(f"{self.name} runs on new{valid} data in {inputs}{deadline}")
 
     def poll(self, *, now: datetime | str | None = None) -> Turn:
         """Should it run? Asking moves nothing; call `done()` on the answer once the work has succeeded."""
-        home, at = self._home(), now_or(now)
+        home, at = journal.settled(self._home), now_or(now)
         with home.database.reading() as connection:
             row = _row(connection, self.name)
             positions = row["positions"] if row else {}
-            seen = {name: _look(connection, name, positions.get(name, {})) for name in self.on}
+            seen = {name: _look(connection, name, positions.get(name, {})) for name in self._inputs}
         row = row or self._register(home, at)
         inputs = {name: told for name, (told, _) in seen.items()}
-        counted = [name for name, each in inputs.items() if each.new and (each.valid or not self.only_valid)]
+        counted = [name for name, each in inputs.items() if each.new and (each.valid or not self._only_valid)]
         occurrence = self._occurrence(at)
         overdue = occurrence is not None and occurrence > row["deadline_met"]
-        signalled = len(counted) == len(inputs) if self.require == "all" else bool(counted)
+        signalled = len(counted) == len(inputs) if self._require == "all" else bool(counted)
         offer = {
             "positions": {name: seen[name][1] for name in counted},
             "deadline": occurrence.isoformat() if occurrence else None,
@@ -135,7 +152,7 @@ class Consumer:
     @contextmanager
     def turn(self, *, now: datetime | str | None = None) -> Iterator[Turn]:
         """`poll`, and `done` if the block ends without an error. Two runs of one consumer take turns."""
-        with self._home().database.turn(f"the consumer {self.name}"):
+        with self._home.database.turn(f"the consumer {self.name}"):
             answer = self.poll(now=now)
             yield answer
             answer.done()
@@ -143,24 +160,21 @@ class Consumer:
     def _occurrence(self, now: datetime) -> datetime | None:
         from cronsim import CronSimError
 
-        try:
-            zone = ZoneInfo(self.timezone)
-        except (KeyError, ValueError, OSError):
-            raise WorkbenchError(f"{self.timezone!r} is not a time zone; write one such as Europe/Rome.") from None
-        if self.deadline is None:
+        if self._deadline is None:
             return None
-        if len(str(self.deadline).split()) == 5:
+        if len(str(self._deadline).split()) == 5:
             with suppress(CronSimError, Unevaluable):
-                return latest_occurrence(self.deadline, now, zone).astimezone(UTC)
-        raise WorkbenchError(f"deadline takes a five-field cron schedule such as '0 7 * * *', not {self.deadline!r}.")
+                return latest_occurrence(self._deadline, now, self._zone).astimezone(UTC)
+        raise WorkbenchError(f"deadline takes a five-field cron schedule such as '0 7 * * *', not {self._deadline!r}.")
 
     def _register(self, home: Home, now: datetime) -> Mapping[str, Any]:
         """A new consumer owes the deadlines of its first day, and none before."""
-        midnight = now.astimezone(ZoneInfo(self.timezone)).replace(hour=0, minute=0, second=0, microsecond=0)
+        midnight = now.astimezone(self._zone).replace(hour=0, minute=0, second=0, microsecond=0)
         first = {"name": self.name, "positions": {}, "deadline_met": midnight.astimezone(UTC) - timedelta(seconds=1)}
         with home.database.writing() as connection:
-            if not _row(connection, self.name):
-                connection.execute(consumers.insert(), first)
+            if other := _row(connection, self.name):  # Another run of it was quicker.
+                return other
+            connection.execute(consumers.insert(), first)
         return first
 
 
@@ -172,7 +186,7 @@ def hold(turn: Turn) -> None:
 
 def confirm(home: Home, name: str) -> None:
     with home.database.reading() as connection:
-        row = _row(connection, name)
+        row = _row(connection, name) if is_label(name) else None
     if not row or not row["offered"]:
         raise WorkbenchError(f"The consumer {name} has not been told to run, so there is nothing to mark as done.")
     _advance(home, name, row["offered"])

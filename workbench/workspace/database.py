@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import filelock
 import sqlalchemy as sa
@@ -17,7 +18,7 @@ import sqlalchemy as sa
 from workbench import atomic
 from workbench.errors import WorkbenchError, needs_extra
 from workbench.words import first_line
-from workbench.workspace.tables import REVISION
+from workbench.workspace.tables import REVISION, metadata
 
 _BUSY_SECONDS = 120
 _POLL_SECONDS = 0.01
@@ -31,7 +32,12 @@ class _Held(threading.local):
     """The locks that this thread has, each with the connection that holds it, if any."""
 
     def __init__(self) -> None:
-        self.locks: dict[tuple[str, str], sa.Connection | None] = {}
+        self._by_process: dict[int, dict[tuple[str, str], sa.Connection | None]] = {}
+
+    @property
+    def locks(self) -> dict[tuple[str, str], sa.Connection | None]:
+        """A fork has none of its parent's."""
+        return self._by_process.setdefault(os.getpid(), {})
 
 
 _held = _Held()
@@ -62,11 +68,9 @@ class Database(ABC):
     def writing(self) -> Iterator[sa.Connection]:
         """Everything or nothing. Creates and migrates the database as needed. Never nest it."""
         with self._errors(), self._transaction(write=True) as connection:
-            if (found := self._revision(connection)) != REVISION:
+            if self._revision(connection) != REVISION:
                 from workbench.workspace import migrations
 
-                if found is not None and found not in migrations.revisions():
-                    raise StateError(f"The state in {self.place} is from a newer release; upgrade contract-workbench.")
                 migrations.upgrade(connection)
             yield connection
 
@@ -107,7 +111,10 @@ class Database(ABC):
     def _revision(self, connection: sa.Connection) -> str | None:
         if not self._has_tables(connection):
             return None
-        return connection.exec_driver_sql("SELECT version_num FROM workbench_schema").scalar()
+        found: str | None = connection.exec_driver_sql("SELECT version_num FROM workbench_schema").scalar()
+        if found is not None and found > REVISION:
+            raise StateError(f"The state in {self.place} is from a newer release; upgrade contract-workbench.")
+        return found
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -235,8 +242,10 @@ def _postgres_engine(url: sa.URL, process: int) -> sa.Engine:
     """One for each process, because a fork must not share its parent's connections."""
     defaults = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
     options = {key: value for key, value in defaults.items() if key not in url.query}
+    # Left to the server's own settings, text could arrive as bytes, and a writer see the rows from before its turn.
+    stated: dict[str, Any] = {"client_encoding": "utf8", "isolation_level": "READ COMMITTED"}
     with needs_extra("postgres"):
-        engine = sa.create_engine(url, pool_pre_ping=True, max_overflow=-1, connect_args=options)
+        engine = sa.create_engine(url, pool_pre_ping=True, max_overflow=-1, connect_args=options, **stated)
     atexit.register(lambda: engine.dispose(close=os.getpid() == process))
     return engine
 
@@ -244,8 +253,6 @@ def _postgres_engine(url: sa.URL, process: int) -> sa.Engine:
 @cache
 def _blank() -> sa.Engine:
     """An empty state, made in memory for each connection."""
-    from workbench.workspace.tables import metadata
-
     engine = sa.create_engine("sqlite://", poolclass=sa.NullPool)
     script = ";".join(str(sa.schema.CreateTable(table).compile(engine)) for table in metadata.tables.values())
     sa.event.listen(engine, "connect", lambda connection, _: connection.executescript(script))

@@ -25,6 +25,7 @@ from workbench.workspace import baselines, delivery, journal, timing, updates, w
 from workbench.workspace.database import StateError
 from workbench.workspace.home import Home
 from workbench.workspace.journal import Intent
+from workbench.workspace.names import is_local
 from workbench.workspace.publication import Publication
 from workbench.workspace.surroundings import surround
 from workbench.workspace.terms import Terms, terms_for
@@ -51,11 +52,11 @@ class Order:
 
     def file(self) -> Path | None:
         """None where a function writes."""
-        if self.quarantine_to is not None and not _is_local(self.quarantine_to):
+        if self.quarantine_to is not None and not is_local(self.quarantine_to):
             raise WorkbenchError("quarantine_to= takes the path of a local folder.")
         if callable(self.to):
             return None
-        if not _is_local(self.to):
+        if not is_local(self.to):
             raise WorkbenchError("to= takes the path of a local file, or a function that writes the frame it is given.")
         admission.writer_for(Path(self.to))
         file = Path(self.to).expanduser().resolve()
@@ -63,10 +64,6 @@ class Order:
             if file.exists() and not file.is_file():
                 raise WorkbenchError(f"{self.to} is not a plain file, so it cannot be replaced; name a file.")
         return file
-
-
-def _is_local(path: object) -> bool:
-    return isinstance(path, str | os.PathLike) and "://" not in str(path) and "\0" not in str(path)
 
 
 def _hand_over(function: Callable[[Any], object], frame: Any) -> None:

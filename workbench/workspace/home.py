@@ -15,14 +15,19 @@ from workbench import atomic
 from workbench.errors import WorkbenchError
 from workbench.workspace import tables
 from workbench.workspace.database import Sqlite, database_at
+from workbench.workspace.names import MOST_LABEL, is_label, is_local
 from workbench.workspace.shelf import Shelf
 
 _IGNORED = b"# Of this folder, only the settings belong in git.\n*\n!.gitignore\n!settings.yaml\n"
 
 
 class Home:
-    def __init__(self, folder: Path, actor: str | None) -> None:
-        self.folder = folder.expanduser().absolute()
+    def __init__(self, folder: str | os.PathLike[str], actor: str | None) -> None:
+        if not is_local(folder):
+            raise WorkbenchError("A workspace is a local folder; give its path, such as contracts.")
+        if actor is not None and not is_label(actor):
+            raise WorkbenchError(f"actor= takes a name of 1 to {MOST_LABEL} characters on one line.")
+        self.folder = Path(folder).expanduser().absolute()
         if self.folder.is_file():
             raise WorkbenchError(f"{folder} is a file, and a workspace is a folder. To open a contract, use wb.load.")
         self.private = self.folder / ".workbench"
@@ -72,5 +77,5 @@ def _any_name(name: str) -> bool:
 
 def _user() -> str:
     with suppress(KeyError, OSError):  # A container's user may have no name.
-        return getpass.getuser()
+        return getpass.getuser().encode(errors="replace").decode()
     return "unknown"

@@ -54,10 +54,8 @@ def close(connection: sa.Connection, token: str) -> bool:
     return bool(connection.execute(pending.delete().where(pending.c.token == token)).rowcount)
 
 
-def settled(home: Home, knowing: str | None = None) -> Home:
-    """The home, once what dead publishers left is settled. Raises if it never had a contract named `knowing`."""
-    if knowing is not None:
-        home.shelf.require_known(knowing)
+def settled(home: Home) -> Home:
+    """The home, once its record agrees with the published files."""
     if not home.database.exists():
         return home
     with home.database.reading() as connection:

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from workbench.errors import WorkbenchError
 from workbench.report import Report
 from workbench.results import Findings
+from workbench.workspace.names import MOST_LABEL, is_label
 from workbench.workspace.shelf import Current
 from workbench.workspace.states import State, state_of
 from workbench.workspace.tables import checks, datasets
@@ -26,7 +27,8 @@ _HISTORY: dict[str, Any] = {
     "batch": pl.String,
     "outcome": pl.String,
 }
-_MOST_LABEL = 200
+WRITTEN = ("published", "quarantined")
+"""The outcomes after which the data is served."""
 
 
 @dataclass
@@ -68,7 +70,6 @@ class Dataset:
     def forget_verdict(self) -> None:
         self.verdict = self.at_best = State.NOT_CHECKED
         self.standing = self.fingerprint = None
-        self.occurrences = {}
 
 
 @dataclass(frozen=True)
@@ -153,17 +154,44 @@ def recorded(connection: sa.Connection, name: str, check_id: int) -> Recorded | 
     return _recorded(row) if row else None
 
 
+def listed(connection: sa.Connection, name: str, limit: int, before: int | None) -> list[dict[str, Any]]:
+    """Checks without their reports, in the order in which they were recorded."""
+    columns = (each for each in checks.c if each.name not in ("dataset", "report"))
+    return page(connection, sa.select(*columns).where(checks.c.dataset == name), limit, before)
+
+
+def page(
+    connection: sa.Connection, query: sa.Select[*tuple[Any, ...]], limit: int | None, before: int | None
+) -> list[dict[str, Any]]:
+    """The last rows of a log, or the last before an id, oldest first."""
+    key = query.selected_columns.id
+    query = query if before is None else query.where(key < before)
+    return [dict(row) for row in connection.execute(query.order_by(key.desc()).limit(_bounded(limit))).mappings()][::-1]
+
+
+def served_version(connection: sa.Connection, name: str) -> int | None:
+    """The version under which the served data was published."""
+    written = sa.select(checks.c.version).where(checks.c.dataset == name, checks.c.outcome.in_(WRITTEN))
+    version: int | None = connection.scalar(written.order_by(checks.c.id.desc()).limit(1))
+    return version
+
+
+def served_files(connection: sa.Connection) -> dict[str, str]:
+    """By dataset."""
+    return {name: path for name, path in connection.execute(sa.select(datasets.c.name, datasets.c.path)) if path}
+
+
 def label_of(batch: object) -> str | None:
     """A batch's label as it is stored. A date or a number will do."""
     if batch is None:
         return None
     label = str(batch)
-    if not label.strip() or not label.isprintable() or len(label) > _MOST_LABEL:
-        raise WorkbenchError(f"batch= takes a label of 1 to {_MOST_LABEL} characters on one line, such as 2026-02-08.")
+    if not is_label(label):
+        raise WorkbenchError(f"batch= takes a label of 1 to {MOST_LABEL} characters on one line, such as 2026-02-08.")
     return label
 
 
-def bounded(limit: int | None) -> int | None:
+def _bounded(limit: int | None) -> int | None:
     if limit is not None and (not isinstance(limit, int) or limit < 0):
         raise WorkbenchError(f"limit takes a whole number, 0 or more, not {limit!r}.")
     return limit and min(limit, 2**31 - 1)
@@ -171,7 +199,7 @@ def bounded(limit: int | None) -> int | None:
 
 def _newest(name: str, limit: int | None) -> sa.Select[*tuple[Any, ...]]:
     own = checks.select().where(checks.c.dataset == name)
-    return own.order_by(checks.c.checked_at.desc(), checks.c.id.desc()).limit(bounded(limit))
+    return own.order_by(checks.c.checked_at.desc(), checks.c.id.desc()).limit(_bounded(limit))
 
 
 def _recorded(row: sa.RowMapping) -> Recorded:

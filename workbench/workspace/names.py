@@ -1,7 +1,9 @@
-"""A dataset's name as a relative path, and back."""
+"""What may be a name or a label, and a dataset's name as a relative path."""
 
+import os
 import re
 import unicodedata
+from functools import lru_cache
 from pathlib import PurePath
 from urllib.parse import unquote
 
@@ -9,6 +11,7 @@ from workbench.errors import ContractError
 from workbench.words import cut
 
 VERSIONS = "versions"
+MOST_LABEL = 200
 _MOST_PART_BYTES = 200
 _MOST_BYTES = 700
 # What some file system refuses or hides, and what would make a folder look like a contract's file.
@@ -22,6 +25,11 @@ def path_of(name: str) -> PurePath:
     """Without a suffix. Each slash makes a folder."""
     if not isinstance(name, str):
         raise ContractError(f"A dataset's name is text, not a {type(name).__name__}.")
+    return _path_of(name)
+
+
+@lru_cache(maxsize=4096)
+def _path_of(name: str) -> PurePath:
     parts = name.split("/")
     if any(unicodedata.category(each) in ("Cc", "Cs") for each in name):
         raise _refused(name, "it has a control character")
@@ -48,6 +56,15 @@ def name_of(path: PurePath) -> str | None:
 def folded(name: str) -> str:
     """Equal for two names that some file system takes for one."""
     return unicodedata.normalize("NFC", name).casefold()
+
+
+def is_label(text: object) -> bool:
+    """Short text on one line, which every database can store and index."""
+    return isinstance(text, str) and bool(text.strip()) and text.isprintable() and len(text) <= MOST_LABEL
+
+
+def is_local(path: object) -> bool:
+    return isinstance(path, str | os.PathLike) and "://" not in str(path) and "\0" not in str(path)
 
 
 def _escaped(character: str) -> str:

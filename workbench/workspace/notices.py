@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Collection
+from datetime import UTC
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,7 +19,7 @@ EVENTS = {
     State.WARNING: "contract.warning",
     State.RESPECTED: "contract.respected",
 }
-STALE, FRESH = "dataset.stale", "dataset.fresh"
+STALE, FRESH, TEST = "dataset.stale", "dataset.fresh", "notice.test"
 _MOST_RULES = 50
 
 
@@ -46,9 +47,8 @@ def tell(
     batch: str | None = None,
 ) -> None:
     """Queue a notice if this is news. The event is the state's, unless given. The caller stores `dataset`."""
-    broken = [*findings.failures, *findings.warnings]
     named = set(dataset.told_rules)
-    unnamed = [each.id for each in broken if each.id not in named]
+    unnamed = [each.id for each in (*findings.failures, *findings.warnings) if each.id not in named]
     if state == State.RESPECTED:  # A success is news only to those who have heard of trouble.
         is_news = bool(named) or dataset.told_state not in (State.RESPECTED, State.NOT_CHECKED)
     else:
@@ -57,21 +57,28 @@ def tell(
     dataset.told_rules = [] if state == State.RESPECTED else [*dataset.told_rules, *unnamed]
     if not is_news:
         return
-    ids = {each.id for each in broken}
-    causes = sorted((each for each in broken if each.caused_by not in ids), key=lambda each: each.id in named)
-    notice: dict[str, Any] = {
-        "id": f"msg_{uuid.uuid4().hex}",
-        "event": event or EVENTS[state],
-        "dataset": dataset.name,
-        "state": state.value,
-        "checked_at": findings.to_dict()["checked_at"],
-        "version": findings.version,
-        "rows": findings.rows,
-        "batch": batch,
-        "has_data": dataset.updated_at is not None,
-        "broken": [each.to_dict() for each in causes[:_MOST_RULES]],
-        "more": max(0, len(causes) - _MOST_RULES),
-        "notes": list(findings.notes),
-    }
+    notice = compose(event or EVENTS[state], dataset.name, state, findings, named)
+    notice |= {"batch": batch, "has_data": dataset.updated_at is not None}
     connection.execute(outbox.insert(), {"dataset": dataset.name, "notice": notice})
     home.audit(connection, "notice.queue", dataset.name, event=notice["event"], notice=notice["id"])
+
+
+def compose(event: str, name: str, state: State, findings: Findings, named: Collection[str] = ()) -> dict[str, Any]:
+    """Its keys are a stored format. The rules that no notice has `named` come first."""
+    broken = [*findings.failures, *findings.warnings]
+    ids = {each.id for each in broken}
+    causes = sorted((each for each in broken if each.caused_by not in ids), key=lambda each: each.id in named)
+    return {
+        "id": f"msg_{uuid.uuid4().hex}",
+        "event": event,
+        "dataset": name,
+        "state": state.value,
+        "checked_at": findings.checked_at.astimezone(UTC).isoformat().replace("+00:00", "Z"),
+        "version": findings.version,
+        "rows": findings.rows,
+        "batch": None,
+        "has_data": False,
+        "broken": [each.to_dict() for each in causes[:_MOST_RULES]],
+        "more": len(causes[_MOST_RULES:]),
+        "notes": list(findings.notes),
+    }

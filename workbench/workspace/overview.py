@@ -1,6 +1,6 @@
 """Every dataset at a glance."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -10,7 +10,7 @@ import polars as pl
 from workbench.errors import ContractError
 from workbench.render import DatasetLine
 from workbench.rules.literals import parse_duration
-from workbench.workspace import ledger, timing
+from workbench.workspace import journal, ledger, timing
 from workbench.workspace.home import Home
 from workbench.workspace.states import State
 from workbench.workspace.tables import refused_batches
@@ -39,15 +39,20 @@ class Summary:
         return ", ".join(filter(None, notes))
 
 
-def summaries(home: Home, now: datetime, names: Sequence[str] | None = None) -> list[Summary]:
-    """One malformed file does not hide the others."""
+def summaries(
+    home: Home, name: str | None = None, now: datetime | str | None = None, among: Callable[[str], bool] | None = None
+) -> list[Summary]:
+    """Of one dataset, or of all that `among` picks. One malformed file does not hide the others."""
+    if name is not None:
+        home.shelf.require_known(name)
+    at = timing.now_or(now)
     labels: dict[str, list[str]] = {}
-    with home.database.reading() as connection:
+    with journal.settled(home).database.reading() as connection:
         known = ledger.load_all(connection)
-        for name, label in connection.execute(refused_batches.select()):
-            labels.setdefault(name, []).append(label)
-    names = home.shelf.names() if names is None else names
-    return [_summary(home, known.get(name) or ledger.Dataset(name), labels.get(name, []), now) for name in names]
+        for dataset, label in connection.execute(refused_batches.select()):
+            labels.setdefault(dataset, []).append(label)
+    names = filter(among, home.shelf.names()) if name is None else [name]
+    return [_summary(home, known.get(each) or ledger.Dataset(each), labels.get(each, []), at) for each in names]
 
 
 def _summary(home: Home, dataset: ledger.Dataset, labels: Sequence[str], now: datetime) -> Summary:

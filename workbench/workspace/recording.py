@@ -11,6 +11,7 @@ from workbench.report import Report
 from workbench.sources import Watch, open_source
 from workbench.workspace import baselines, journal, ledger, tables
 from workbench.workspace.home import Home
+from workbench.workspace.names import is_local
 from workbench.workspace.shelf import Current
 from workbench.workspace.states import State
 from workbench.workspace.surroundings import surround
@@ -38,7 +39,8 @@ def remove(home: Home, name: str) -> None:
     with home.changing_files() as connection:
         dataset = ledger.load(connection, name)
         dataset.forget_verdict()
-        dataset.refused, dataset.told_state, dataset.told_rules = False, State.NOT_CHECKED, []
+        dataset.refused, dataset.occurrences = False, {}
+        dataset.told_state, dataset.told_rules = State.NOT_CHECKED, []
         ledger.store(connection, dataset)
         for table in (tables.waivers, tables.refused_batches):
             connection.execute(table.delete().where(table.c.dataset == name))
@@ -73,7 +75,7 @@ def check(
         with home.database.writing() as connection:
             dataset = ledger.load(connection, name)
             ledger.record(connection, dataset, findings, trigger, batch=batch)
-            if served or dataset.updated_at is None:
+            if (served or dataset.updated_at is None) and home.shelf.still_has(current):
                 dataset.stand_on(findings, current.fingerprint)
                 dataset.memos = memos
                 if dataset.state(current) == State.RESPECTED:
@@ -85,7 +87,7 @@ def check(
 
 
 def _is_file(data: Any, path: str) -> bool:
-    return isinstance(data, str | Path) and "\0" not in str(data) and str(Path(data).expanduser().resolve()) == path
+    return is_local(data) and str(Path(data).expanduser().resolve()) == path
 
 
 def served_source(contract: Contract, dataset: ledger.Dataset, watch: Watch) -> Any:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic_core import ErrorDetails
 
 from workbench import atomic
 from workbench.errors import WorkbenchError
@@ -15,7 +16,10 @@ from workbench.words import cut, did_you_mean, listing
 from workbench.workspace.catalogue import CATALOGUE
 
 # One plain address. `%` and `!` are left out because some servers relay by them, past `allowed_domains`.
-_ADDRESS = re.compile(r"[\w#$&'*+/=?^`{|}~.-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*", re.ASCII)
+# `=?` would begin an encoded word in a header.
+_ADDRESS = re.compile(r"(?!.*=\?)[\w#$&'*+/=?^`{|}~.-]{1,64}@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*", re.ASCII)
+_SECRETS = ("password", "secret")
+FORMAT = 1
 
 
 class SettingsError(WorkbenchError):
@@ -32,7 +36,18 @@ class _Part(BaseModel):
         return {key: value for key, value in raw.items() if value not in blank} if isinstance(raw, Mapping) else raw
 
 
-class Smtp(_Part):
+class _Connection(_Part):
+    ca_file: Path | None = None
+    timeout: float = Field(10, gt=0, le=3600)
+
+    @field_validator("ca_file")
+    @classmethod
+    def _from_the_workspace(cls, given: Path, info: ValidationInfo) -> Path:
+        """Not from the current folder, which differs between a notebook and cron."""
+        return Path(info.context or "") / given.expanduser()
+
+
+class Smtp(_Connection):
     type: Literal["smtp"]
     host: str
     port: int | None = Field(None, gt=0, lt=65_536)
@@ -41,26 +56,30 @@ class Smtp(_Part):
     username: str | None = None
     password_env: str | None = None
     allowed_domains: list[str] | None = None
-    ca_file: str | None = None
-    timeout: float = Field(10, gt=0)
+
+    @field_validator("sender")
+    @classmethod
+    def _one_sender(cls, given: str) -> str:
+        named = re.fullmatch(r'(?:[^<>,;:@"()\[\]\\]*|"[^"\\]*" *)<(.*)>', given)
+        if not (given.isprintable() and _ADDRESS.fullmatch(named[1] if named else given)):
+            raise ValueError("write one address, such as contracts@example.com or Contracts <contracts@example.com>")
+        return given
 
     def refusal(self, address: str) -> str | None:
         """Why no mail may go there."""
         if not _ADDRESS.fullmatch(address):
-            return f"{cut(address)!r} is not one mail address, such as data-team@example.com"
+            return f"{cut(address)!r} is not one mail address in ASCII, such as data-team@example.com"
         domains = self.allowed_domains
         if domains is not None and address.rpartition("@")[2].lower() not in [each.lower() for each in domains]:
             return f"{address} is outside the connection's allowed_domains ({listing(domains)})"
         return None
 
 
-class Webhook(_Part):
+class Webhook(_Connection):
     type: Literal["webhook"]
     url: str | None = Field(None, pattern=r"^https?://\S+$")
     url_env: str | None = None
     secret_env: str | None = None
-    ca_file: str | None = None
-    timeout: float = Field(10, gt=0)
 
     @model_validator(mode="after")
     def _has_one_url(self) -> Self:
@@ -83,6 +102,7 @@ class Route(_Part):
 
 
 class Settings(_Part):
+    format: int = Field(FORMAT, ge=1, le=FORMAT)
     connections: dict[str, Annotated[Smtp | Webhook, Field(discriminator="type")]] = {}
     notify: dict[str, list[Route]] = {}
     languages: dict[str, str] = {}
@@ -94,10 +114,13 @@ class Settings(_Part):
             raise ValueError(f"{unknown[0]!r} is not one of {', '.join(CATALOGUE)}")
         return {address.lower(): language for address, language in given.items()}
 
-    def connection(self, name: str) -> Smtp | Webhook:
+    def connection_for(self, name: str, *, has_addresses: bool) -> Smtp | Webhook:
         if name not in self.connections:
             advice = did_you_mean(name, self.connections) or "; add it under connections in .workbench/settings.yaml."
             raise SettingsError(f"There is no connection {cut(name)!r}{advice}")
+        if isinstance(self.connections[name], Smtp) != has_addresses:
+            needs = "takes no addresses: it is a webhook" if has_addresses else "needs at least one address"
+            raise SettingsError(f"The connection {name} {needs}.")
         return self.connections[name]
 
     def routes(self, given: Sequence[Mapping[str, Any]]) -> list[Route]:
@@ -108,10 +131,7 @@ class Settings(_Part):
             example = '[{"connection": "mail", "to": ["data-team@example.com"]}]'
             raise SettingsError(f"Recipients are a list such as {example}.") from None
         for route in routes:
-            connection = self.connection(route.connection)
-            if isinstance(connection, Smtp) != bool(route.to):
-                needs = "takes no addresses: it is a webhook" if route.to else "needs at least one address"
-                raise SettingsError(f"The connection {route.connection} {needs}.")
+            connection = self.connection_for(route.connection, has_addresses=bool(route.to))
             for address in route.to:
                 if isinstance(connection, Smtp) and (refusal := connection.refusal(address)):
                     raise SettingsError(f"{refusal}.")
@@ -121,18 +141,26 @@ class Settings(_Part):
 def load(file: Path) -> Settings:
     """No message quotes a value, in case someone has put a password there."""
     try:
-        return Settings.model_validate(_document(_text(file)))
+        return Settings.model_validate(_document(_text(file)), context=file.parent.parent)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         raise SettingsError(f"{file}{f', line {mark.line + 1}' if mark else ''}: this is not valid YAML.") from None
     except ValidationError as error:
-        problems = []
-        for each in error.errors(include_input=False):
-            key = str(each["loc"][-1]) if each["loc"] else ""
-            secret = f"secrets stay out of this file; name a variable with {key}_env"
-            text = secret if key in ("password", "secret") else each["msg"].removeprefix("Value error, ")
-            problems.append(f"{'.'.join(map(str, each['loc']))}: {text}")
-        raise SettingsError(f"{file}: {'; '.join(problems)}.") from None
+        found = error.errors(include_input=False)
+        if any(each["loc"] == ("format",) and each["type"] == "less_than_equal" for each in found):
+            raise SettingsError(f"{file} is from a newer release; upgrade contract-workbench.") from None
+        raise SettingsError(f"{file}: {'; '.join(map(_in_words, found))}.") from None
+
+
+def _in_words(problem: ErrorDetails) -> str:
+    if not problem["loc"]:
+        return "write keys and values, starting with connections"
+    key, text = problem["loc"][-1], problem["msg"].removeprefix("Value error, ")
+    if problem["type"] == "extra_forbidden":
+        keys = {each for part in (Settings, Smtp, Webhook, Route) for each in part.model_fields} - {key}
+        text = f"this key is not known here{did_you_mean(str(key), keys).rstrip('?')}"
+        text = f"secrets stay out of this file; name a variable with {key}_env" if key in _SECRETS else text
+    return f"{'.'.join(map(str, problem['loc']))}: {text}"
 
 
 def store_routes(file: Path, settings: Settings, name: str, routes: Sequence[Route]) -> None:

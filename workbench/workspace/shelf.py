@@ -1,22 +1,25 @@
 """The contracts on disk: each dataset's current file, and every version of it."""
 
 import hashlib
+import json
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from workbench import atomic, formats
 from workbench.contract import Contract
 from workbench.errors import ConflictError, ContractError, WorkbenchError
+from workbench.formats import native
 from workbench.formats.documents import read_text
 from workbench.words import did_you_mean, listing
 from workbench.workspace.names import VERSIONS, folded, name_of, path_of
 
 _BOOKKEEPING = re.compile(r"^(version: *\d+|active: *(true|false)) *\n", re.MULTILINE)
+_MOST_VERSION = 10**18 - 1  # With room to count on, in a database's integer.
 
 
 class UnknownDataset(ContractError):
@@ -29,15 +32,12 @@ class Current:
 
     contract: Contract
     text: str
+    fingerprint: str
+    """Changes with anything that the contract says, but `version` and `active`."""
     kept: bool
     """A version holds this text."""
     edited: bool
     """It was written or changed by hand."""
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Changes with anything that the contract says, but `version` and `active`."""
-        return _fingerprint(self.text, self.contract.name)
 
 
 def same_terms(one: Contract, other: Contract) -> bool:
@@ -64,11 +64,11 @@ class Shelf:
 
     def versions(self, name: str) -> list[int]:
         files = self.version_file(name, 1).parent.glob("*.yaml")
-        return sorted(int(file.stem) for file in files if re.fullmatch(r"[1-9][0-9]*", file.stem))
+        return sorted(int(file.stem) for file in files if re.fullmatch(r"[1-9][0-9]{0,17}", file.stem))
 
     def knows(self, name: str) -> bool:
         """It has a contract of this name, or had one."""
-        return self.file(name).is_file() or bool(self.versions(name))
+        return _is_there(self.file(name)) or bool(self.versions(name))
 
     def require_known(self, name: str) -> None:
         if not self.knows(name):
@@ -87,17 +87,23 @@ class Shelf:
         try:
             text = read_text(file)
         except ContractError:
-            if file.is_file():
+            if _is_there(file):
                 raise
             return None
         contract = _parsed(text, name, file)
+        found = partial(Current, text=text, fingerprint=_fingerprint(text, name, file))
         if contract.version is not None and self._holds(name, contract.version, text):
-            return Current(contract, text, kept=True, edited=False)
+            return found(contract, kept=True, edited=False)
         versions = self.versions(name)
         if versions and self._holds(name, versions[-1], text):
-            return Current(contract.replace(version=versions[-1]), text, kept=True, edited=False)
+            return found(contract.replace(version=versions[-1]), kept=True, edited=False)
         # A numbered file with no versions beside it is a copy that was shipped alone.
-        return Current(contract, text, kept=False, edited=bool(versions) or contract.version is None)
+        return found(contract, kept=False, edited=bool(versions) or contract.version is None)
+
+    def still_has(self, current: Current) -> bool:
+        """Nobody has changed or removed the contract since it was read, so a verdict on it is still wanted."""
+        found = self._readable(current.contract.name)
+        return found is not None and found.fingerprint == current.fingerprint
 
     def current(self, name: str) -> Current:
         if (found := self.find(name)) is None:
@@ -120,13 +126,11 @@ class Shelf:
     def save(self, contract: Contract) -> tuple[Contract, str | None]:
         """The contract as it is now stored, and what happened: `changed`, `kept`, `switched` or nothing."""
         name = contract.name
+        self._refuse_lookalike(name)
         current = self._readable(name)
-        if current is None:
-            self._refuse_lookalike(name)
-        stored = current.contract if current else None
-        unchanged = stored is not None and same_terms(stored, contract)
-        if stored is not None and not (unchanged and stored.active == contract.active):
-            _refuse_if_stale(contract, stored)
+        unchanged = current is not None and same_terms(current.contract, contract)
+        if current:
+            self._refuse_if_stale(contract, current.contract, unchanged=unchanged)
         if current and unchanged and not current.edited and current.contract.active == contract.active:
             return current.contract, None
         version = self._keep(name, current)
@@ -147,7 +151,7 @@ class Shelf:
 
     def remove(self, name: str) -> int | None:
         """Gives the version that was current."""
-        if not self.file(name).is_file():
+        if not _is_there(self.file(name)):
             raise self.unknown(name)
         version = self._keep(name, self._readable(name))
         with atomic.writing(self.file(name)):
@@ -158,7 +162,6 @@ class Shelf:
         try:
             return self.find(name)
         except ContractError:
-            path_of(name)
             return None
 
     def _keep(self, name: str, current: Current | None) -> int | None:
@@ -178,13 +181,32 @@ class Shelf:
         file = self.version_file(name, version)
         try:
             kept = read_text(file)
-            return _gist(text) == _gist(kept) or _gist(text) == _gist(_parsed(kept, name, file).to_yaml())
+            return text == kept or _gist(text) == _gist(kept) or _gist(text) == _gist(_as_saved(kept, name, file))
         except ContractError:
             return False
 
+    def _refuse_if_stale(self, contract: Contract, stored: Contract, *, unchanged: bool) -> None:
+        newest = stored.version or max(self.versions(stored.name), default=0)
+        if contract.version is None or contract.version >= newest:
+            return
+        from workbench.changes import diff
+
+        same = unchanged and stored.active == contract.active
+        raise ConflictError(
+            f"{contract.name} is at version {newest}, and this copy was made from version {contract.version}. "
+            + (
+                "It says the same as the stored one; load that to go on."
+                if same
+                else f"Load it again and repeat your edit. Saving this copy would change:\n{diff(stored, contract)}"
+            )
+        )
+
     def _refuse_lookalike(self, name: str) -> None:
+        # By the folder's listing: where letter case is ignored, the other's file would open under this name.
+        if name in (present := self.names()):
+            return
         removed = {name_of(path.parent) for path in _yaml_files(self.folder / VERSIONS)}
-        for other in (*self.names(), *removed):
+        for other in (*present, *removed):
             if other and other != name and folded(other) == folded(name):
                 raise ContractError(
                     f"{name!r} differs from {other!r} only in letter case or in how an accent is encoded, "
@@ -199,14 +221,13 @@ def _yaml_files(folder: Path, skipping: str | None = None) -> Iterator[Path]:
         yield from (within / file for file in files if file.endswith(".yaml") and not file.endswith(".odcs.yaml"))
 
 
-def _refuse_if_stale(contract: Contract, stored: Contract) -> None:
-    if contract.version is not None and stored.version is not None and contract.version < stored.version:
-        from workbench.changes import diff
-
-        raise ConflictError(
-            f"{contract.name} is at version {stored.version}, and this copy was made from version {contract.version}. "
-            f"Load it again and repeat your edit. Saving this copy would change:\n{diff(stored, contract)}"
-        )
+def _is_there(file: Path) -> bool:
+    """Also a broken link, or a file that cannot be looked at. Taken for removed, it would open the gate."""
+    try:
+        file.lstat()
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError | NotADirectoryError)
+    return True
 
 
 def _renumbered(text: str, saved: Contract) -> str:
@@ -226,13 +247,23 @@ def _terms(contract: Contract) -> str:
     return contract.replace(version=None, active=None).to_yaml()
 
 
-@lru_cache(maxsize=1024)
-def _fingerprint(text: str, name: str) -> str:
-    return hashlib.sha256(_terms(_parsed(text, name, None)).encode()).hexdigest()
+@lru_cache(maxsize=4096)
+def _fingerprint(text: str, name: str, origin: Path) -> str:
+    """It is stored, so it rests on the keys and values alone, and not on how a release lays out its YAML."""
+    document = native.to_document(_parsed(text, name, origin))
+    terms = {key: value for key, value in document.items() if key not in ("format", "version", "active")}
+    return hashlib.sha256(json.dumps(terms, sort_keys=True, default=str).encode()).hexdigest()
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
+def _as_saved(text: str, name: str, origin: Path) -> str:
+    return _parsed(text, name, origin).to_yaml()
+
+
+@lru_cache(maxsize=4096)
 def _parsed(text: str, name: str, origin: Path | None) -> Contract:
     """The file's place names the dataset, whatever the `name` inside it says."""
     contract = Contract._of(formats.parse(text, origin=origin, name=name))
+    if (contract.version or 0) > _MOST_VERSION:
+        raise ContractError(f"{origin}: version has more than 18 digits; saving sets it, so it can be left out")
     return contract if contract.name == name else contract.replace(name=name)

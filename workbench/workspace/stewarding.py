@@ -1,11 +1,8 @@
-"""Decisions that people take about a dataset, and the audit log that has them."""
+"""Decisions that people take about a dataset."""
 
-import json
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
-
-import polars as pl
 
 from workbench.checking import moment
 from workbench.errors import WorkbenchError
@@ -15,23 +12,18 @@ from workbench.workspace import baselines, ledger, settings, tables
 from workbench.workspace.home import Home
 from workbench.workspace.waivers import Waiver
 
-_AUDIT: dict[str, Any] = {
-    "at": pl.Datetime("us", "UTC"),
-    "actor": pl.String,
-    "action": pl.String,
-    "dataset": pl.String,
-    "detail": pl.String,
-}
-
 
 def waive(home: Home, name: str, rule: str, until: date | str | timedelta, reason: str) -> Waiver:
     contract = home.shelf.current(name).contract
     entry_of(contract, rule)
-    if isinstance(until, str) and (seconds := parse_duration(until)) is not None:
-        until = timedelta(seconds=min(float(seconds), 1e10))
-    end = datetime.now(UTC) + until if isinstance(until, timedelta) else moment(until, contract, "until")
+    try:
+        if isinstance(until, str) and (seconds := parse_duration(until)) is not None:
+            until = timedelta(seconds=float(seconds))
+        end = datetime.now(UTC) + until if isinstance(until, timedelta) else moment(until, contract, "until")
+    except OverflowError:
+        end = None
     if end is None:
-        raise WorkbenchError("A waiver needs an end: pass until=. For good, make the rule a warning.")
+        raise WorkbenchError("A waiver needs until=, a time before the year 10000. For good, make the rule a warning.")
     if not isinstance(reason, str) or not reason.strip():
         raise WorkbenchError("A waiver needs a reason, for the reports and the audit log.")
     waiver = Waiver(name, rule, end, reason.strip())
@@ -64,15 +56,3 @@ def set_recipients(home: Home, name: str, given: Sequence[Mapping[str, Any]]) ->
         if routes != found.notify.get(name, []):
             home.audit(connection, "recipients.change", name, recipients=[each.plain() for each in routes])
             settings.store_routes(home.settings_file, found, name, routes)
-
-
-def audit_log(home: Home, name: str | None, limit: int | None) -> pl.DataFrame:
-    query = tables.audit.select().order_by(tables.audit.c.id.desc()).limit(ledger.bounded(limit))
-    with home.database.reading() as connection:
-        rows = connection.execute(query if name is None else query.where(tables.audit.c.dataset == name))
-        found = [(e.at, e.actor, e.action, e.dataset, _readable(e.detail)) for e in rows]
-    return pl.DataFrame(found, schema=_AUDIT, orient="row").reverse()
-
-
-def _readable(detail: Any) -> str:
-    return json.dumps(detail, ensure_ascii=False).encode(errors="backslashreplace").decode()

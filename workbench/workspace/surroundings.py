@@ -14,7 +14,6 @@ from workbench.rules import ContractModel
 from workbench.sources import Watch
 from workbench.workspace import baselines, ledger, timing, waivers
 from workbench.workspace.home import Home
-from workbench.workspace.tables import datasets
 
 
 @dataclass(frozen=True)
@@ -82,9 +81,6 @@ def _references(home: Home, connection: sa.Connection, contract: ContractModel, 
     if not isinstance(given, Mapping | None):
         return given  # The check says what is wrong with it.
     named = {getattr(entry.rule, "dataset", None) for entry in contract.entries.values()}
-    wanted = [name for name in named if name and name.isprintable() and (given or {}).get(name) is None]
-    allowed = list(filter(home.may_refer_to, wanted))
-    if not allowed:
-        return given
-    files = connection.execute(sa.select(datasets.c.name, datasets.c.path).where(datasets.c.name.in_(allowed)))
-    return {**(given or {}), **{name: path for name, path in files if path}}
+    wanted = [name for name in named if name and (given or {}).get(name) is None and home.may_refer_to(name)]
+    files = ledger.served_files(connection) if wanted else {}
+    return {**(given or {}), **{name: files[name] for name in wanted if name in files}}

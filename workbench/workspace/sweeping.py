@@ -72,6 +72,8 @@ def _sweep_one(home: Home, current: Current, now: datetime) -> list[Change]:
     if not is_change and not scheduled & judged.by_id.keys():
         return []
     with home.database.writing() as connection:
+        if not home.shelf.still_has(current):
+            return []
         dataset, judged, is_change = _judge(connection, current, now)
         changes = [_record(home, connection, current, dataset, judged)] if is_change else []
         ledger.store(connection, dataset)

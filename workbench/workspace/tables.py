@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 REVISION = "0001"
+"""Four digits, counting up, so that a release can tell the state of a newer one."""
 
 
 class Moment(sa.TypeDecorator[datetime]):
@@ -152,7 +153,7 @@ tokens = sa.Table(
     _key("name"),
     sa.Column("hash", sa.Text, nullable=False, unique=True),
     _needed("grants", Json),
-    sa.Column("datasets", sa.Text),
+    _needed("datasets", Json),
     _needed("created_at", Moment),
     sa.Column("revoked_at", Moment),
 )

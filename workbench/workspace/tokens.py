@@ -51,7 +51,7 @@ def create(home: Home, name: str, grants: Iterable[str], datasets: Sequence[str]
         raise WorkbenchError("A pattern is a dataset's name or a glob such as 'sales/*'; leave it out for all.")
     secret = f"wb_{secrets.token_urlsafe(32)}"
     granted = [each for each in GRANTS if each in asked]
-    row = {"name": name, "hash": _digest(page_key(secret)), "grants": granted, "datasets": "\n".join(datasets) or None}
+    row = {"name": name, "hash": _digest(page_key(secret)), "grants": granted, "datasets": list(datasets)}
     with home.database.writing() as connection:
         if connection.execute(_live().where(tokens.c.name == name)).first():
             raise WorkbenchError(f"There is a token named {name} already; revoke it first, or choose another name.")
@@ -99,5 +99,4 @@ def _live() -> sa.Select[*tuple[Any, ...]]:
 
 
 def _token(row: sa.Row[*tuple[Any, ...]]) -> Token:
-    datasets = tuple(row.datasets.split("\n")) if row.datasets else ()
-    return Token(row.name, tuple(row.grants), datasets, row.created_at, row.revoked_at)
+    return Token(row.name, tuple(row.grants), tuple(row.datasets), row.created_at, row.revoked_at)

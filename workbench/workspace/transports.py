@@ -23,15 +23,27 @@ from workbench.workspace.settings import Smtp, Webhook
 from workbench.workspace.wording import Wording
 
 _PORTS = {"starttls": 587, "tls": 465, "none": 25}
+_REFUSED: dict[type, str] = {
+    smtplib.SMTPAuthenticationError: "the login",
+    smtplib.SMTPSenderRefused: "the sender",
+    smtplib.SMTPDataError: "the message",
+}
+_ABOUT_THE_BODY = (400, 413, 422)
 
 
 class NotSent(WorkbenchError):
-    """It may work later."""
+    """The connection does not work just now."""
 
 
-def send_mail(connection: Smtp, notice: Mapping[str, Any], to: Sequence[str], language: str) -> list[str]:
-    """Gives the addresses that the server did not take."""
+class TurnedDown(WorkbenchError):
+    """The other side will not take this message, though it may take others."""
+
+
+def send_mail(connection: Smtp, notice: Mapping[str, Any], to: Sequence[str], language: str) -> dict[str, int]:
+    """Gives the addresses that the server did not take, with its codes."""
     password = _secret(connection.password_env) if connection.password_env else ""
+    if not f"{connection.username}{password}".isascii():
+        raise NotSent("the username and the password may have only ASCII characters")
     host, port = connection.host, connection.port or _PORTS[connection.security]
     try:
         message = _message(connection, notice, to, language)
@@ -49,12 +61,16 @@ def send_mail(connection: Smtp, notice: Mapping[str, Any], to: Sequence[str], la
             refused = server.send_message(message, to_addrs=to)
             with suppress(OSError):  # It has been accepted; a bad goodbye must not send it again.
                 server.quit()
-        return list(refused)
-    except smtplib.SMTPRecipientsRefused:
-        return list(to)
+        return {address: code for address, (code, _) in refused.items()}
+    except smtplib.SMTPRecipientsRefused as error:
+        # A server that closes midway has not answered for every address.
+        return {address: error.recipients.get(address, (421,))[0] for address in to}
     except smtplib.SMTPResponseException as error:
-        what = "the login" if isinstance(error, smtplib.SMTPAuthenticationError) else "the message"
-        raise NotSent(f"{host}:{port} refused {what} with code {error.smtp_code}") from None
+        # A server that states its size limit gives 552 at once, in its answer about the sender.
+        for_good = error.smtp_code == 552 or (isinstance(error, smtplib.SMTPDataError) and error.smtp_code >= 500)
+        sort = TurnedDown if for_good else NotSent
+        what = "the message" if for_good else _REFUSED.get(type(error), "the connection")
+        raise sort(f"{host}:{port} refused {what} with code {error.smtp_code}") from None
     except (OSError, ValueError) as error:
         raise NotSent(f"{host}:{port}: {_cause(error)}") from None
 
@@ -101,7 +117,8 @@ def send_webhook(connection: Webhook, notice: Mapping[str, Any]) -> None:
         opener.open(urllib.request.Request(url, body.encode(), headers), timeout=connection.timeout).close()
     except urllib.error.HTTPError as error:
         error.close()
-        raise NotSent(f"the receiver answered with status {error.code}") from None
+        sort = TurnedDown if error.code in _ABOUT_THE_BODY else NotSent
+        raise sort(f"the receiver answered with status {error.code}") from None
     except (OSError, ValueError, http.client.HTTPException) as error:
         raise NotSent(_cause(error.reason if isinstance(error, urllib.error.URLError) else error)) from None
 
@@ -122,6 +139,10 @@ def _secret(variable: str) -> str:
 def _cause(error: object) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"the certificate is not trusted ({error.verify_message})"
-    if isinstance(error, smtplib.SMTPNotSupportedError):
+    if isinstance(error, TimeoutError) or isinstance(getattr(error, "__context__", None), TimeoutError):
+        return "there was no answer in time"
+    if type(error) in (smtplib.SMTPNotSupportedError, smtplib.SMTPException):  # Their words are smtplib's own.
         return str(error)
+    if isinstance(error, smtplib.SMTPServerDisconnected | http.client.RemoteDisconnected):
+        return "the other side closed the connection"
     return str(getattr(error, "strerror", None) or type(error).__name__)

@@ -47,7 +47,7 @@ def enter(home: Home, connection: sa.Connection, update: Update) -> None:
     """The history, the state, the signal, the notice and the audit log, in the caller's one transaction."""
     findings = Findings.from_dict(update.report)
     dataset = ledger.load(connection, update.name)
-    written = update.outcome in ("published", "quarantined")
+    written = update.outcome in ledger.WRITTEN
     outcome = "replayed" if update.replay and written else update.outcome
     check_id = ledger.record(
         connection, dataset, findings, "publish", batch=update.batch, outcome=outcome, skipped=update.skipped

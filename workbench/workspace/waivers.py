@@ -9,8 +9,6 @@ import sqlalchemy as sa
 from workbench.results import Findings
 from workbench.workspace.tables import waivers
 
-_MARK = " is waived until "
-
 
 @dataclass(frozen=True)
 class Waiver:
@@ -22,12 +20,13 @@ class Waiver:
     reason: str
 
     def __repr__(self) -> str:
-        return f"{self.rule}{_MARK}{self.until:%Y-%m-%d %H:%M} UTC: {self.reason}"
+        return f"{self.rule} is waived until {self.until:%Y-%m-%d %H:%M} UTC: {self.reason}"
 
 
 def in_force(connection: sa.Connection, name: str, now: datetime) -> dict[str, Waiver]:
-    rows = connection.execute(waivers.select().where(waivers.c.dataset == name, waivers.c.until > now)).mappings()
-    return {row["rule"]: Waiver(**row) for row in rows}
+    """By rule id, in their order."""
+    rows = connection.execute(waivers.select().where(waivers.c.dataset == name, waivers.c.until > now))
+    return {row.rule: Waiver(**row._mapping) for row in sorted(rows, key=lambda row: row.rule)}
 
 
 def applied(findings: Findings, waived: Mapping[str, Waiver]) -> Findings:

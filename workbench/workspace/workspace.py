@@ -12,7 +12,18 @@ from workbench import render
 from workbench.checking import CheckOptions, watching
 from workbench.contract import Contract
 from workbench.report import Report
-from workbench.workspace import delivery, gate, journal, ledger, overview, recording, settings, stewarding, sweeping
+from workbench.workspace import (
+    auditing,
+    delivery,
+    gate,
+    journal,
+    ledger,
+    overview,
+    recording,
+    settings,
+    stewarding,
+    sweeping,
+)
 from workbench.workspace.consumers import Consumer
 from workbench.workspace.home import Home
 from workbench.workspace.publication import Publication
@@ -29,7 +40,7 @@ class Workspace:
     """
 
     def __init__(self, folder: str | os.PathLike[str] | None = None, *, actor: str | None = None) -> None:
-        self._home = Home(Path(folder or os.environ.get("WORKBENCH_WORKSPACE") or "contracts"), actor)
+        self._home = Home(folder or os.environ.get("WORKBENCH_WORKSPACE") or "contracts", actor)
 
     @property
     def folder(self) -> Path:
@@ -54,7 +65,7 @@ class Workspace:
 
     def versions(self, name: str) -> list[int]:
         """The numbers of the saved versions, oldest first."""
-        return self._settled(name).shelf.versions(name)
+        return self._knowing(name).shelf.versions(name)
 
     def remove(self, name: str) -> None:
         """Remove the current contract. Its versions and history stay, and the gate lets its data through unchecked."""
@@ -68,18 +79,18 @@ class Workspace:
 
     def history(self, name: str, *, limit: int | None = None) -> pl.DataFrame:
         """A row for each recorded check, or for the last `limit`, oldest first."""
-        with self._settled(name).database.reading() as connection:
+        with self._knowing(name).database.reading() as connection:
             return ledger.history(connection, name, limit)
 
     def state(self, name: str) -> State:
         """`not_checked`, `respected`, `warning`, `violated` or `update_refused`."""
-        with self._settled(name).database.reading() as connection:
+        with self._knowing(name).database.reading() as connection:
             dataset = ledger.load(connection, name)
         return dataset.state(self._home.shelf.find(name))
 
     def status(self, name: str | None = None, *, now: datetime | str | None = None) -> pl.DataFrame:
         """A row for each dataset, or for one: its state, its age and limit, its last check, its refused batches."""
-        return overview.as_frame(self._summaries(name, now))
+        return overview.as_frame(overview.summaries(self._home, name, now))
 
     def publish(
         self,
@@ -120,10 +131,7 @@ class Workspace:
         timezone: str = "UTC",
     ) -> Consumer:
         """A job that runs when its inputs have new signals, or at a cron `deadline` anyway."""
-        inputs = tuple(dict.fromkeys([on] if isinstance(on, str) else on))
-        for each in inputs:
-            self._home.shelf.require_known(each)
-        return Consumer(name, inputs, require, only_valid, deadline, timezone, self._settled)
+        return Consumer(self._home, name, on, require, only_valid, deadline, timezone)
 
     def waive(self, name: str, rule: str, *, until: date | str | timedelta, reason: str) -> Waiver:
         """Make one rule a warning until a time, or for a while from now."""
@@ -131,16 +139,16 @@ class Workspace:
 
     def unwaive(self, name: str, rule: str) -> None:
         """End a waiver early."""
-        stewarding.unwaive(self._settled(name), name, rule)
+        stewarding.unwaive(self._knowing(name), name, rule)
 
     def waivers(self, name: str, *, now: datetime | str | None = None) -> list[Waiver]:
         """Those in force."""
-        with self._settled(name).database.reading() as connection:
+        with self._knowing(name).database.reading() as connection:
             return list(in_force(connection, name, now_or(now)).values())
 
     def rebaseline(self, name: str) -> None:
         """Make drift rules forget the earlier batches."""
-        stewarding.rebaseline(self._settled(name), name)
+        stewarding.rebaseline(self._knowing(name), name)
 
     def connections(self) -> dict[str, str]:
         """The settings' connections by name, each `smtp` or `webhook`."""
@@ -152,24 +160,29 @@ class Workspace:
 
     def set_recipients(self, name: str, recipients: Sequence[Mapping[str, Any]]) -> None:
         """Replace them. An address outside its connection's `allowed_domains` is refused."""
-        stewarding.set_recipients(self._settled(name), name, recipients)
+        stewarding.set_recipients(self._knowing(name), name, recipients)
 
     def send_test(self, name: str) -> list[str]:
         """Send the recipients a test message, and give a line for each that went. Raises if one did not."""
-        return delivery.send_test(self._home, name, self.state(name).value)
+        return delivery.send_test(self._home, name, self.state(name))
 
     def audit(self, name: str | None = None, *, limit: int | None = None) -> pl.DataFrame:
         """Who did what and when, oldest first: everything, or the last `limit`."""
-        return stewarding.audit_log(self._settled(name), name, limit)
+        with (self._settled() if name is None else self._knowing(name)).database.reading() as connection:
+            return auditing.as_frame(auditing.entries(connection, name, limit))
 
     def __repr__(self) -> str:
-        return render.workspace_text(overview.as_lines(self._summaries()))
+        return render.workspace_text(self._lines())
 
     def _repr_html_(self) -> str:
-        return render.workspace_html(overview.as_lines(self._summaries()))
+        return render.workspace_html(self._lines())
 
-    def _summaries(self, name: str | None = None, now: datetime | str | None = None) -> list[overview.Summary]:
-        return overview.summaries(self._settled(name), now_or(now), None if name is None else [name])
+    def _lines(self) -> list[render.DatasetLine]:
+        return overview.as_lines(overview.summaries(self._home))
 
-    def _settled(self, knowing: str | None = None) -> Home:
-        return journal.settled(self._home, knowing)
+    def _settled(self) -> Home:
+        return journal.settled(self._home)
+
+    def _knowing(self, name: str) -> Home:
+        self._home.shelf.require_known(name)
+        return self._settled()

@@ -72,7 +72,7 @@ def upgrade() -> None:
     _keyed(
         "tokens",
         ["name"],
-        *_needed(hash=text, grants=text, created_at=time),
-        *_optional(datasets=text, revoked_at=time),
+        *_needed(hash=text, grants=text, datasets=text, created_at=time),
+        *_optional(revoked_at=time),
         sa.UniqueConstraint("hash"),
     )
