@@ -69,14 +69,14 @@ def rule_reference() -> str:
 
 
 def name_reference() -> str:
-    surface = runpy.run_path(str(HERE / "surface.py"))
     sections = [
         "<!-- Made from the code by docs/generate.py. -->",
         "# Names and commands",
-        "What is here, and what the other pages name, is public. Everything else may change.",
+        "What is here, and what the other pages name, is public and keeps working in later releases. All else may "
+        "change, and so may the wording of messages: a program should read a result's `outcome` and `cause`.",
     ]
-    for title, listing in (("Python", "python_names"), ("Commands", "commands"), ("HTTP routes", "routes")):
-        rows = [f"| `{usage}` | {summary.replace('|', '/')} |" for usage, summary in surface[listing]()]
+    for title, items in runpy.run_path(str(HERE / "surface.py"))["SECTIONS"].items():
+        rows = [f"| `{item.usage}` | {item.summary.replace('|', '/')} |" for item in items()]
         sections += [f"## {title}", "\n".join(["| | |", "|---|---|", *rows])]
     return "\n\n".join(sections) + "\n"
 

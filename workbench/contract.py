@@ -69,6 +69,11 @@ class Contract(ContractModel):
         """The contract as `odcs` (`version=`), `avro`, `protobuf` (`previous=`) or `jsonschema`."""
         return formats.export(self, format, **options)
 
+    def __dir__(self) -> list[str]:
+        """For completion: not what pydantic and the engine need of a contract."""
+        own = [name for name, member in vars(Contract).items() if callable(member)]
+        return [*own, *Contract.model_fields, "entries", "replace"]
+
     def __repr__(self) -> str:
         from workbench import render
 
