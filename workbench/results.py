@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
-from decimal import Decimal
+from decimal import Context, Decimal
 from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
 
@@ -14,6 +14,8 @@ Status: TypeAlias = Literal["passed", "warning", "failed"]
 JsonScalar: TypeAlias = str | int | float | bool | None
 Extremes: TypeAlias = tuple[str | None, str | None]
 
+EXACT = Context(prec=200)
+"""For arithmetic on decimals, which would otherwise round as the caller's program has set it."""
 SAMPLES = 5
 """How many offending values a result has."""
 
@@ -154,7 +156,7 @@ def to_json(value: object) -> JsonScalar:
         case date() | time():
             return value.isoformat()
         case timedelta():
-            return f"{Decimal(value // timedelta(microseconds=1)).scaleb(-6).normalize():f}s"
+            return f"{Decimal(value // timedelta(microseconds=1)).scaleb(-6, EXACT).normalize(EXACT):f}s"
         case bytes():
             return "0x" + value.hex()
     return str(value)

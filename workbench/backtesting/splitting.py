@@ -14,7 +14,8 @@ from workbench.engine.cells import normalised
 from workbench.errors import DataError, WorkbenchError
 from workbench.rules import ContractModel
 from workbench.rules.shapes import TimedRule
-from workbench.rules.values import as_json, in_zone
+from workbench.rules.showing import as_json
+from workbench.rules.values import in_zone
 from workbench.sources import Batch, Source, Watch
 from workbench.sources.frames import MemorySource
 from workbench.sources.tables import stack

@@ -14,7 +14,8 @@ from workbench.rules import Rule
 from workbench.rules.keys import COUNT, commonest
 from workbench.rules.scope import Scope
 from workbench.rules.shapes import ValueRule
-from workbench.rules.values import as_texts, physical, position
+from workbench.rules.showing import as_texts
+from workbench.rules.values import physical, position
 from workbench.types import NUMBERS, SCALARS, TEMPORALS, family
 from workbench.words import number
 

@@ -18,6 +18,8 @@ def plain_type(dtype: pl.DataType) -> pl.DataType:
         return pl.String()
     if isinstance(dtype, pl.List | pl.Array):
         return pl.List(plain_type(dtype.inner))  # type: ignore[arg-type]
+    if isinstance(dtype, pl.Map):
+        return plain_type(pl.List(pl.Struct({"key": dtype.key, "value": dtype.value})))
     if isinstance(dtype, pl.Struct):
         return pl.Struct({field.name: plain_type(field.dtype) for field in dtype.fields})  # type: ignore[arg-type]
     return dtype
@@ -53,8 +55,11 @@ def _without_nan(values: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     if isinstance(dtype, pl.List):
         return values.list.eval(_without_nan(pl.element(), dtype.inner))  # type: ignore[arg-type]
     if isinstance(dtype, pl.Struct):
-        fields = [_without_nan(values.struct[i], f.dtype).alias(f.name) for i, f in enumerate(dtype.fields)]  # type: ignore[arg-type]
-        return pl.when(values.is_not_null()).then(pl.struct(fields))
+        # By number, since a field's name may look like a pattern too.
+        numbered = values.struct.rename_fields([str(index) for index in range(len(dtype.fields))])
+        fields = {str(i): _without_nan(numbered.struct.field(str(i)), f.dtype) for i, f in enumerate(dtype.fields)}  # type: ignore[arg-type]
+        named = pl.struct(**fields).struct.rename_fields([field.name for field in dtype.fields])
+        return pl.when(values.is_not_null()).then(named)
     return values.fill_nan(None)
 
 

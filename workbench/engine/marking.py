@@ -8,6 +8,7 @@ from functools import reduce
 import polars as pl
 
 from workbench.sources import Batch, as_written
+from workbench.sources.batching import frame_of, leaves
 
 ROW = "_row"
 BROKEN = "_broken"
@@ -39,7 +40,7 @@ class Marked:
         columns = [(violating.arg_true().cast(pl.Int64) + self.batch.offset).alias(ROW), *frame.get_columns()]
         if reasons:
             columns.append(self._reasons(violating))
-        return Batch(pl.DataFrame(columns), self.batch.offset, bad.unparsed)
+        return Batch(frame_of(columns, frame.height), self.batch.offset, bad.unparsed)
 
     def _reasons(self, violating: pl.Series) -> pl.Series:
         if not self.masks:
@@ -51,13 +52,7 @@ class Marked:
 
 def _filtered(batch: Batch, keep: pl.Series) -> Batch:
     unparsed = {path: texts.filter(keep) for path, texts in batch.unparsed.items()}
-    return Batch(batch.frame.filter(keep), batch.offset, {p: t for p, t in unparsed.items() if _has_text(t)})
-
-
-def _has_text(texts: pl.Series) -> bool:
-    while isinstance(texts.dtype, pl.List):
-        texts = texts.explode()
-    return texts.null_count() < len(texts)
+    return Batch(batch.frame.filter(keep), batch.offset, {p: t for p, t in unparsed.items() if leaves(t).count()})
 
 
 def joined(batches: Sequence[Batch]) -> pl.DataFrame:

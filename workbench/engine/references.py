@@ -10,7 +10,7 @@ from workbench.engine.cells import normalised
 from workbench.errors import DataError, Unevaluable
 from workbench.rules import Column, ContractModel
 from workbench.sources import Source, Watch, open_source
-from workbench.types import declared_for
+from workbench.types import TypeName, declared_for
 from workbench.words import did_you_mean
 
 
@@ -45,7 +45,7 @@ class References:
             raise Unevaluable(f"the dataset {dataset} was not supplied; {advice}", "missing_reference")
         if isinstance(data, str | os.PathLike):
             # A text file is read in our types, so that `007` there is the `007` here.
-            columns = [Column(name=name, type=declared_for(dtype)) for name, dtype in zip(key, like, strict=True)]
+            columns = [Column(name=name, type=_declared(dtype)) for name, dtype in zip(key, like, strict=True)]
             guide = ContractModel(name=dataset, timezone=self._timezone, columns=columns)
             source = open_source(data, guide, storage_options=self._storage_options, watch=watch)
         else:
@@ -62,3 +62,7 @@ class References:
 
         parts = [] if source.distributed else [distinct(batch.frame) for batch in source.batches(key, watch)]
         return pl.concat(parts or [distinct(pl.DataFrame(schema=source.schema))]).unique()
+
+
+def _declared(dtype: pl.DataType) -> TypeName | None:
+    return "float32" if dtype == pl.Float32 else declared_for(dtype)

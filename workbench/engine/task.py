@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Protocol, TypeVar
 
 import polars as pl
+from polars.exceptions import PanicException, PolarsError
 
 from workbench.engine.cells import Rows
 from workbench.engine.selection import Selector
@@ -14,8 +15,9 @@ from workbench.words import first_line
 
 T = TypeVar("T")
 
-RULE_FAULTS = (Unevaluable, pl.exceptions.PolarsError, pl.exceptions.PanicException, OverflowError)
-"""What makes one rule unevaluable, and leaves the others running. A panic is no `Exception`."""
+RULE_FAULTS = (Unevaluable, PolarsError, PanicException, ArithmeticError, NotImplementedError, TypeError, ValueError)
+"""What makes one rule unevaluable, and leaves the others running. Polars raises Python's own errors too."""
+_MAY_QUOTE_VALUES = ("wrong_value_type", "invalid_sql", "evaluation_error", "unreadable_reference")
 
 
 class Keys(Protocol):
@@ -48,13 +50,9 @@ class Task(ABC):
 
 
 def unevaluable(error: BaseException, *, masked: bool) -> Verdict:
-    if isinstance(error, Unevaluable):
-        quotes_values = error.cause in ("wrong_value_type", "invalid_sql", "evaluation_error", "unreadable_reference")
-        if not (masked and quotes_values):
-            return Verdict("unevaluable", str(error), error.cause)
-    cause = error.cause if isinstance(error, Unevaluable) else "evaluation_error"
-    if masked:
-        return Verdict(
-            "unevaluable", f"{cause.replace('_', ' ')}; the details are hidden, as a column is masked", cause
-        )
-    return Verdict("unevaluable", first_line(error), cause)
+    cause, reason = (
+        (error.cause, str(error)) if isinstance(error, Unevaluable) else ("evaluation_error", first_line(error))
+    )
+    if masked and cause in _MAY_QUOTE_VALUES:
+        reason = f"{cause.replace('_', ' ')}; the details are hidden, as a column is masked"
+    return Verdict("unevaluable", reason, cause)

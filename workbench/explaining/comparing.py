@@ -13,7 +13,7 @@ from workbench.explaining.explanation import Explanation, Finding, Kind
 from workbench.explaining.searching import MISSING, Feature, search
 from workbench.results import Result
 from workbench.rules.shapes import KeyRule, ValueRule
-from workbench.rules.values import as_texts
+from workbench.rules.showing import as_texts
 from workbench.sources import Watch
 from workbench.types import NUMBERS, SCALARS, TEMPORALS, ColumnPath, family, path_text
 from workbench.words import MASK, plural, visible

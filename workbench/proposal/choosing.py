@@ -16,7 +16,7 @@ from workbench.proposal.sampling import Sample
 from workbench.rules.kinds.rejected_values import RejectedValues
 from workbench.rules.kinds.row_count import RowCount
 from workbench.rules.kinds.unique import Unique
-from workbench.rules.values import as_texts
+from workbench.rules.showing import as_texts
 from workbench.sources import Watch
 from workbench.types import NUMBERS
 from workbench.words import plural

@@ -12,7 +12,7 @@ from workbench.proposal.profile import SHORT_LIST, Idea, Profile, Rank, observed
 from workbench.rules.kinds.accepted_values import AcceptedValues
 from workbench.rules.kinds.distribution import Distribution
 from workbench.rules.kinds.required_values import RequiredValues
-from workbench.rules.values import as_texts
+from workbench.rules.showing import as_texts
 from workbench.words import percent
 
 _LONG_LIST = 30

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from workbench.proposal.profile import ENOUGH, Profile
-from workbench.rules.values import as_texts
+from workbench.rules.showing import as_texts
 from workbench.types import NUMBERS
 from workbench.words import listing, visible
 

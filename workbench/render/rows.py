@@ -10,7 +10,7 @@ from markupsafe import Markup
 from workbench.render.markup import packaged, wrap
 from workbench.render.text import printable
 from workbench.rules.literals import as_text
-from workbench.rules.values import as_json
+from workbench.rules.showing import as_json
 from workbench.words import MASK, cut
 
 _ROW, _BROKEN = "_row", "_broken"

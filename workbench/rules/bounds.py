@@ -13,7 +13,8 @@ from workbench.results import Extremes, Result, to_json
 from workbench.rules.base import Fix, Shift
 from workbench.rules.frozen import Problem
 from workbench.rules.literals import Exact, order, parse_moment, parse_time
-from workbench.rules.values import as_texts, outside, physical
+from workbench.rules.showing import as_texts
+from workbench.rules.values import outside, physical
 from workbench.words import MASK
 
 
@@ -102,10 +103,15 @@ def widening(rule: Any, result: Result) -> list[Fix]:
     if result.outcome != "failed" or result.extremes is None:
         return []
     changes = {name: bound for name, bound in zip(("min", "max"), result.extremes, strict=True) if bound is not None}
-    if not changes or any("Infinity" in bound for bound in changes.values()):
+    if not changes or not all(map(_can_be_a_bound, changes.values())):
         return []
     label = "Widen to " + " and ".join(f"{name} {bound}" for name, bound in changes.items())
     return [Fix(label, rule.replace(**changes))]
+
+
+def _can_be_a_bound(text: str) -> bool:
+    """Not an infinity, which would bound nothing, nor a year past 9999."""
+    return "Infinity" not in text and order(text, text) is not None
 
 
 def rounded(value: Exact, *, up: bool, digits: int = 4) -> str:

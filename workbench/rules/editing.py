@@ -1,7 +1,7 @@
 """Edited copies of a contract. Every rule that stays keeps its id, because history is keyed by it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic import ValidationError
 
@@ -13,6 +13,8 @@ from workbench.types import ITEMS, ColumnPath, path_text
 from workbench.words import did_you_mean
 
 M = TypeVar("M", bound=ContractModel)
+_Place: TypeAlias = tuple[ColumnPath, int]
+"""A rule's column, and its position among that column's rules."""
 
 
 def entry_of(contract: ContractModel, rule_id: str) -> Entry:
@@ -31,7 +33,7 @@ def add_rule(contract: M, rule: Rule | Mapping[str, Any], path: ColumnPath = ())
     """Append a rule to a column, which is declared if need be, or to the table."""
     built = _built(rule, path)
     if built.id in contract.entries:
-        raise ContractError(f"the id {built.id!r} is repeated; give each rule its own")
+        raise _repeated(built)
     if path and path not in contract.columns_by_path:
         contract = put_column(contract, path, Column(name=str(path[-1])))
     return _with_rules(contract, path, [*_rules_at(contract, path), built])
@@ -43,31 +45,39 @@ def replace_rule(contract: M, rule_id: str, rule: Rule | Mapping[str, Any]) -> M
     if entry.index is None:
         raise ContractError(f"{rule_id} is the column's own rule; change the column instead")
     built = _built(rule, entry.path)
-    rules = _rules_at(contract, entry.path)
-    ids: list[str | None] = list(_ids_at(contract, entry.path))
+    if built.id in contract.entries and built.id != entry.id:
+        raise _repeated(built)
+    ids, rules = _ids_by_place(contract), _rules_at(contract, entry.path)
     if built.id is None and built.kind == entry.rule.kind:
         built = built.replace(id=entry.rule.id)
     else:
-        ids[entry.index] = None
-    if built.id in contract.entries and built.id != entry.id:
-        raise ContractError(f"the id {built.id!r} is repeated; give each rule its own")
+        del ids[entry.path, entry.index]
     rules[entry.index] = built
-    return _keeping_ids(contract, entry.path, rules, ids)
+    return _keeping(ids, _with_rules(contract, entry.path, rules))
 
 
 def remove_rule(contract: M, rule_id: str) -> M:
     """Removing a column's own rule removes the column, with its rules."""
     entry = entry_of(contract, rule_id)
     if entry.index is None:
-        return put_column(contract, entry.path, None)
-    rules, ids = _rules_at(contract, entry.path), _ids_at(contract, entry.path)
-    del rules[entry.index], ids[entry.index]
-    return _keeping_ids(contract, entry.path, rules, ids)
+        return _keeping(_ids_by_place(contract), put_column(contract, entry.path, None))
+    rules = _rules_at(contract, entry.path)
+    del rules[entry.index]
+    ids = {
+        (path, index - (path == entry.path and index > entry.index)): kept
+        for (path, index), kept in _ids_by_place(contract).items()
+        if kept != entry.id
+    }
+    return _keeping(ids, _with_rules(contract, entry.path, rules))
 
 
 def put_column(contract: M, path: ColumnPath, column: Column | None) -> M:
     """Add, replace or (with None) remove the column at `path`."""
     return contract.replace(columns=_put(contract.columns, path, column))
+
+
+def _repeated(rule: Rule) -> ContractError:
+    return ContractError(f"the id {rule.id!r} is repeated; give each rule its own")
 
 
 def _built(rule: Rule | Mapping[str, Any], path: ColumnPath) -> Rule:
@@ -87,20 +97,18 @@ def _with_rules(contract: M, path: ColumnPath, rules: Sequence[Rule]) -> M:
     return put_column(contract, path, contract.columns_by_path[path].replace(rules=rules))
 
 
-def _ids_at(contract: ContractModel, path: ColumnPath) -> list[str]:
-    return [entry.id for entry in contract.entries.values() if entry.path == path and entry.index is not None]
+def _ids_by_place(contract: ContractModel) -> dict[_Place, str]:
+    return {(entry.path, entry.index): entry.id for entry in contract.entries.values() if entry.index is not None}
 
 
-def _keeping_ids(contract: M, path: ColumnPath, rules: Sequence[Rule], ids: Sequence[str | None]) -> M:
-    """Put these rules at `path`, writing out those of their `ids` that they would not get otherwise."""
-    while True:
-        contract = _with_rules(contract, path, rules)
-        kept = [wanted in (None, found) for wanted, found in zip(ids, _ids_at(contract, path), strict=True)]
-        if all(kept):
-            return contract
-        rules = [
-            rule if keeps else rule.replace(id=wanted) for rule, wanted, keeps in zip(rules, ids, kept, strict=True)
-        ]
+def _keeping(ids: Mapping[_Place, str], contract: M) -> M:
+    """Write out those of these ids that the rules in their places would not get otherwise."""
+    while moved := [place for place, found in _ids_by_place(contract).items() if ids.get(place, found) != found]:
+        for path in {path for path, _ in moved}:
+            rules = enumerate(_rules_at(contract, path))
+            fixed = [rule.replace(id=ids[path, index]) if (path, index) in moved else rule for index, rule in rules]
+            contract = _with_rules(contract, path, fixed)
+    return contract
 
 
 def _put(columns: Sequence[Column], path: ColumnPath, new: Column | None) -> list[Column]:

@@ -8,9 +8,13 @@ from decimal import Decimal
 from typing import Annotated, Any, Literal, TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+import numpy as np
+import polars as pl
 from pydantic import PlainValidator, WithJsonSchema
 
+from workbench.results import EXACT
 from workbench.rules.literals import as_text, parse_duration
+from workbench.rules.showing import as_texts
 from workbench.words import cut
 
 MOST_VALUES = 50_000
@@ -51,7 +55,7 @@ class Plain(str):
 
 
 _JSON_NUMBER = re.compile(r"-?\d{1,40}(\.\d{1,40})?", re.ASCII)
-_SHARE = re.compile(r"(\d{1,9}\.?\d{0,18}|\.\d{1,18})([eE]-?\d{1,2})? ?(%?)", re.ASCII)
+_SHARE = re.compile(r"(\d{1,9}(?:\.\d{0,150})?|\.\d{1,150})([eE]-?\d{1,2})? ?(%?)", re.ASCII)
 
 
 def is_null(value: object) -> bool:
@@ -81,9 +85,14 @@ def _regex(value: object) -> str:
 
 
 def _items(value: Any) -> list[Any]:
-    if hasattr(value, "to_list") or hasattr(value, "tolist"):
-        value = value.to_list() if hasattr(value, "to_list") else value.tolist()
-    if isinstance(value, Set):
+    # As Python's own values, nanoseconds would be lost or become a bare number.
+    if isinstance(value, pl.Series):
+        value = as_texts(value) if value.dtype.is_temporal() else value.to_list()
+    elif isinstance(value, np.ndarray):
+        value = list(value.flat)
+    elif hasattr(value, "tolist"):
+        value = value.tolist()
+    elif isinstance(value, Set):
         value = sorted(value, key=str)
     if isinstance(value, str | bytes) or not isinstance(value, Sequence):
         raise ValueError("write a list, such as [a, b]")
@@ -118,7 +127,7 @@ def _share(*, capped: bool) -> Callable[[object], Decimal]:
         found = _SHARE.fullmatch(text)
         if not found:
             raise ValueError(f"write a share such as 0.01 or 1%, not {cut(text)!r}")
-        share = Decimal(found[1] + (found[2] or "")).scaleb(-2 if found[3] else 0)
+        share = Decimal(found[1] + (found[2] or "")).scaleb(-2 if found[3] else 0, EXACT)
         if share > 1 and not found[3] and not isinstance(value, Decimal):
             raise ValueError(f"{text} is above 1; for a percentage write {text}%")
         if share > 1 and capped:
@@ -129,7 +138,7 @@ def _share(*, capped: bool) -> Callable[[object], Decimal]:
 
 
 def share_text(share: Decimal) -> str:
-    return f"{share.scaleb(2).normalize():f}%"
+    return f"{share.scaleb(2, EXACT).normalize(EXACT):f}%"
 
 
 def _duration(value: object) -> str:
@@ -143,7 +152,8 @@ def _zone(value: object) -> str:
     text = str(value) if isinstance(value, ZoneInfo) else _text(value)
     try:
         ZoneInfo(text)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+        pl.Series(dtype=pl.Datetime("us", text))  # It does not know `localtime`, which differs between machines.
+    except (ZoneInfoNotFoundError, ValueError, OSError, pl.exceptions.PolarsError):
         raise ValueError(f"{cut(text)!r} is no time zone; write one such as UTC or Europe/Rome") from None
     return text
 

@@ -36,8 +36,10 @@ class _RaisesContractError(ModelMetaclass):
     """In the metaclass, because pydantic would call an `__init__` of ours for nested parts too."""
 
     def _call(cls, *arguments: Any, **fields: Any) -> Any:
+        if arguments:
+            raise TypeError(f"{cls.__name__} takes its fields as keywords, not by position")
         try:
-            return super().__call__(*arguments, **fields)
+            return super().__call__(**fields)
         except ValidationError as error:
             raise ContractError(*(f"{cls.__name__}: {problem}" for _, problem in problems_in(error))) from None
 

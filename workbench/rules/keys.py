@@ -21,7 +21,9 @@ _PLAIN = (pl.String, pl.Int64, pl.Float64, pl.Date)
 
 
 def key_frame(parts: Sequence[Cells]) -> pl.DataFrame:
-    values = [part.values.alias(f"k{index}") for index, part in enumerate(parts)]
+    # Python objects cannot be grouped, and get here only where they are missing.
+    plain = [pl.Series().clear(len(part.values)) if part.values.dtype == pl.Object else part.values for part in parts]
+    values = [each.alias(f"k{index}") for index, each in enumerate(plain)]
     texts = [part.unparsed.alias(f"u{index}") for index, part in enumerate(parts) if part.unparsed is not None]
     return pl.DataFrame(values + texts)
 

@@ -7,7 +7,7 @@ import polars as pl
 from workbench.results import Result
 from workbench.rules.base import Shift
 from workbench.rules.keys import commonest
-from workbench.rules.values import as_texts
+from workbench.rules.showing import as_texts
 from workbench.words import listing, visible
 
 

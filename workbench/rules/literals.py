@@ -5,9 +5,12 @@ import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
+from enum import Enum
 from fractions import Fraction
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from workbench.results import to_json
 
@@ -138,25 +141,36 @@ def _offset(moment: datetime) -> int:
     return int((moment.utcoffset() or timedelta()).total_seconds())
 
 
-def as_text(value: object) -> str:
+def as_text(value: Any) -> str:
     """A Python value as a contract writes it."""
-    if hasattr(value, "dtype") and hasattr(value, "item") and getattr(value, "ndim", None) == 0:
-        value = value.item()  # A NumPy scalar.
+    if isinstance(value, Enum):
+        value = value.value
+    if isinstance(value, float | Decimal | date | np.generic) and value != value:
+        raise ValueError(f"{'NaT' if str(value) == 'NaT' else 'NaN'} counts as missing, so no rule can name it")
     match value:
-        case bool():
+        case bool() | np.bool_():
             return str(value).lower()
-        case float() | Decimal() if math.isnan(value):
-            raise ValueError("NaN counts as missing, so no rule can name it")
+        case np.timedelta64():
+            return duration_text(Fraction(int(value.astype("m8[ns]").astype(np.int64)), 10**9))
         case timedelta():
-            return duration_text(value)
+            nanoseconds = value // timedelta(microseconds=1) * 1_000 + getattr(value, "nanoseconds", 0)  # Of pandas.
+            return duration_text(Fraction(nanoseconds, 10**9))
+        case np.floating():
+            return as_text(float(str(value)))  # 0.1, whatever its width.
+        case np.integer() | np.datetime64():
+            return str(value)
         case str() | int() | float() | Decimal() | date() | time():
             return str.__str__(str(to_json(value)))
     raise ValueError("write one value here, such as a number, a date or a text")
 
 
-def duration_text(length: timedelta) -> str:
-    whole = next((unit for unit in "dhm" if length and not length % timedelta(seconds=_UNITS[unit])), None)
-    return f"{length // timedelta(seconds=_UNITS[whole])}{whole}" if whole else str(to_json(length))
+def duration_text(seconds: Fraction) -> str:
+    """In the longest unit of which it is a whole number; else in seconds, down to nanoseconds."""
+    for unit in "dhm":
+        if seconds and not seconds % _UNITS[unit]:
+            return f"{seconds // _UNITS[unit]}{unit}"
+    whole, rest = divmod(int(abs(seconds) * 10**9), 10**9)
+    return f"{'-' * (seconds < 0)}{whole}.{rest:09}".rstrip("0").rstrip(".") + "s"
 
 
 def order(left: str, right: str, *, upper: tuple[bool, bool] = (False, False)) -> int | None:

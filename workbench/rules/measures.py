@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import polars as pl
 
 from workbench.rules.literals import Exact
-from workbench.rules.values import ticks_per_unit
+from workbench.rules.values import storage, ticks_per_unit
 
 VALUE = pl.col("value")
 """The measured column in a measure's expressions: its physical values, null where missing."""
@@ -114,23 +114,25 @@ def total(dtype: pl.DataType, *, mean: bool) -> Fold:
 
 
 def standard_deviation(dtype: pl.DataType) -> Fold:
-    # Measured from the batch's least value, so that a large common part costs no precision.
+    # Measured from within the batch's values, so that a large common part costs no precision.
     wide = VALUE.cast(pl.Float64 if dtype.is_float() else pl.Int128)
-    shifted = (wide - wide.min()).cast(pl.Float64)
+    # From end to end of 128 bits, a difference would wrap.
+    origin = wide.min() // 2 + wide.max() // 2 + wide.max() % 2 if storage(dtype) == pl.Int128 else wide.min()
+    shifted = (wide - origin).cast(pl.Float64)
 
     def merge(partials: Partials) -> Figure | None:
         batches = [each for each in zip(*(partials[name] for name in folds), strict=True) if each[0]]
         count = sum(each[0] for each in batches)
         if count < 2 or not all(math.isfinite(part) for each in batches for part in each):
             return None
-        means = [(n, Fraction(least) + Fraction(mean), Fraction(spread)) for n, least, mean, spread in batches]
+        means = [(n, Fraction(start) + Fraction(mean), Fraction(spread)) for n, start, mean, spread in batches]
         centre = sum(n * mean for n, mean, _ in means) / count
         variance = Fraction(sum(n * (spread + (mean - centre) ** 2) for n, mean, spread in means), count - 1)
         root = Fraction(math.isqrt(variance.numerator * variance.denominator << 200), variance.denominator << 100)
         value = root / ticks_per_unit(dtype)
         return Figure(value, value * SLACK, count)
 
-    folds = {"count": VALUE.count(), "least": wide.min(), "mean": shifted.mean(), "spread": shifted.var(ddof=0)}
+    folds = {"count": VALUE.count(), "origin": origin, "mean": shifted.mean(), "spread": shifted.var(ddof=0)}
     return Fold(folds, merge)
 
 

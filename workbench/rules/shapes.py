@@ -6,7 +6,8 @@ cannot work. The functions that they return run on batches, in any order and on 
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from decimal import ROUND_UP, Decimal
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any, Self, TypeAlias
 
 import polars as pl
@@ -14,7 +15,7 @@ from pydantic import Field
 
 from workbench.results import Result
 from workbench.rules.base import Fix, Rule, Shift
-from workbench.rules.bounds import Bounds, bound_problems, bounds_shift, widening
+from workbench.rules.bounds import Bounds, bound_problems, bounds_shift, rounded, widening
 from workbench.rules.fields import Share, Sql, share_text
 from workbench.rules.frozen import Problem
 from workbench.rules.measures import Measure, Measured
@@ -71,8 +72,7 @@ class RowRule(Rule):
     def fixes(self, result: Result) -> list[Fix]:
         fixes = super().fixes(result)
         if result.outcome == "failed" and result.violations and result.looked_at:
-            share = Decimal(result.violations) / result.looked_at
-            share = share.quantize(Decimal(1).scaleb(share.adjusted()), ROUND_UP)
+            share = Decimal(rounded(Fraction(result.violations, result.looked_at), up=True, digits=1))
             if share < 1:
                 fixes.insert(0, Fix(f"Tolerate {share_text(share)}", self.replace(tolerance=share)))
         return fixes

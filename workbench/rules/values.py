@@ -1,4 +1,4 @@
-"""A contract's texts against a column's type, exactly, and a column's values back as text."""
+"""A contract's texts against a column's type, exactly."""
 
 import math
 from collections.abc import Iterable
@@ -10,11 +10,9 @@ import numpy as np
 import polars as pl
 
 from workbench.errors import Unevaluable
-from workbench.results import JsonScalar, to_json
 from workbench.rules.literals import (
     DAY,
     Exact,
-    as_text,
     parse_boolean,
     parse_duration,
     parse_moment,
@@ -24,7 +22,7 @@ from workbench.rules.literals import (
 from workbench.types import NUMBERS, family, noun
 from workbench.words import visible
 
-_TICKS = {"ms": 10**3, "us": 10**6, "ns": 10**9}
+TICKS = {"ms": 10**3, "us": 10**6, "ns": 10**9}
 _EXAMPLES = {"date": "2026-01-31", "datetime": "2026-01-31T12:30", "time": "12:30", "duration": "45m"}
 _SHORT_LIST = 8
 _PAST_FLOATS = 2**1024 - 2**970
@@ -35,7 +33,7 @@ def ticks_per_unit(dtype: pl.DataType) -> Fraction:
     if isinstance(dtype, pl.Decimal):
         return Fraction(10**dtype.scale)
     if isinstance(dtype, pl.Datetime | pl.Duration):
-        return Fraction(_TICKS[dtype.time_unit])
+        return Fraction(TICKS[dtype.time_unit])
     return Fraction(1, DAY) if dtype == pl.Date else Fraction(10**9 if dtype == pl.Time else 1)
 
 
@@ -163,34 +161,6 @@ def is_among(stored: pl.Series, wanted: pl.Series) -> pl.Series:
     for index in range(1, len(wanted)):
         found |= stored == wanted.slice(index, 1)
     return found
-
-
-def as_json(values: pl.Series) -> list[JsonScalar]:
-    """Polars writes the temporal ones: Python has no nanoseconds, and no year past 9999."""
-    dtype = values.dtype
-    if isinstance(dtype, pl.Datetime):
-        return values.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + ("%:z" if dtype.time_zone else "")).to_list()
-    if dtype in (pl.Date, pl.Time):
-        return values.dt.to_string("%Y-%m-%d" if dtype == pl.Date else "%H:%M:%S%.f").to_list()
-    if isinstance(dtype, pl.Duration):
-        return [None if ticks is None else _duration(ticks, dtype) for ticks in values.to_physical()]
-    if dtype == pl.Float32:
-        values = values.cast(pl.String).cast(pl.Float64)  # 0.1, not 0.10000000149.
-    return [to_json(value + 0.0 if isinstance(value, float) else value) for value in values.to_list()]
-
-
-def _duration(ticks: int, dtype: pl.Duration) -> str:
-    per_second = _TICKS[dtype.time_unit]
-    for unit, seconds in (("d", DAY), ("h", 3_600), ("m", 60)):
-        if ticks and not ticks % (per_second * seconds):
-            return f"{ticks // (per_second * seconds)}{unit}"
-    whole, rest = divmod(abs(ticks), per_second)
-    return f"{'-' * (ticks < 0)}{whole}.{rest * 10**9 // per_second:09}".rstrip("0").rstrip(".") + "s"
-
-
-def as_texts(values: pl.Series) -> list[str]:
-    """The values that are present, as a contract would list them."""
-    return [as_text(value) for value in as_json(values) if value is not None]
 
 
 def in_zone(values: pl.Series, zone: tzinfo) -> pl.Series:

@@ -64,7 +64,7 @@ class Lookup(Task):
             yield
         except DataError as error:
             details = "" if self.masked else f": {error}"
-            raise Unevaluable(f"the dataset {self.dataset} cannot be read{details}", "missing_reference") from None
+            raise Unevaluable(f"the dataset {self.dataset} cannot be read{details}", "unreadable_reference") from None
 
     def _known(self, rows: Rows) -> pl.DataFrame:
         theirs = pl.DataFrame({f"k{i}": part.values for i, part in enumerate(self.selector.select(rows).cells)})

@@ -8,7 +8,8 @@ from workbench.rules.bounds import Bounds, between, beyond, least_and_greatest
 from workbench.rules.fields import Value
 from workbench.rules.scope import Scope
 from workbench.rules.shapes import BoundedRule
-from workbench.rules.values import as_texts, position
+from workbench.rules.showing import as_texts
+from workbench.rules.values import position
 from workbench.types import NUMBERS, TEMPORALS
 
 

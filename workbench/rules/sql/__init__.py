@@ -15,7 +15,13 @@ from workbench.rules.sql.program import Machine
 from workbench.types import ColumnPath, family, noun
 from workbench.words import MASK, first_line
 
-_LITERAL = re.compile(r"""("[^"]*"|`[^`]*`)|'(?:[^']|'')*'?|(?<![\w.])\.?\d[\w.]*""")
+# By pattern, since a text that does not parse must be masked too.
+_LITERAL = re.compile(
+    r"""(?P<name> "[^"]*" | `[^`]*` )
+    | '(?:[^']|'')*'? | (?P<tag>\$\w*\$) .*? (?:(?P=tag)|\Z) | (?<![\w.]) \.?\d[\w.]*
+    | --[^\n]* | /\* .*? (?:\*/|\Z)""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 class Condition:
@@ -52,5 +58,5 @@ class Condition:
 
     @staticmethod
     def masked(sql: str) -> str:
-        """The text with its literals hidden."""
-        return _LITERAL.sub(lambda found: found[1] or MASK, sql)
+        """The text with its literals and comments hidden."""
+        return _LITERAL.sub(lambda found: found["name"] or MASK, sql)

@@ -8,12 +8,15 @@ from typing import Any
 import polars as pl
 
 from workbench.errors import Unevaluable
+from workbench.rules.literals import DAY
 from workbench.rules.sql.comparing import as_decimal
-from workbench.rules.sql.operands import NULL, Constant, Operand, as_series, at_midnight, by_polars, sort_of, unlike
+from workbench.rules.sql.operands import NULL, Constant, Operand, as_series, by_polars, sort_of, unlike
+from workbench.rules.sql.times import at_midnight, in_one_unit, in_seconds, interval_length, reach_of
 from workbench.rules.values import physical, ticks_per_unit
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _MOMENTS = ("date", "datetime")
+_LONGER_MONTHS = 5 * DAY  # By how much an interval can be longer than it is from January 1970.
 _TEMPORAL = {
     "+": [("moment", "duration"), ("duration", "moment"), ("duration", "duration")],
     "-": [("moment", "duration"), ("moment", "moment"), ("duration", "duration"), ("time", "time")],
@@ -104,12 +107,16 @@ def _wide_enough(sign: str, one: pl.Series, other: pl.Series) -> tuple[pl.Series
 def _temporal(sign: str, left: Operand, right: Operand, zone: tzinfo) -> pl.Series:
     if sign == "/" and sort_of(right) == "duration":
         return _ratio(as_series(left), as_series(right))
-    if sort_of(right) in _MOMENTS and sign == "+":
+    if sign == "+" and sort_of(right) in _MOMENTS:
         left, right = right, left
-    if sort_of(left) in _MOMENTS:
-        # An interval stays a literal here, so that a month is a calendar month. Between two dates lie whole days.
-        both_dates = sort_of(left) == sort_of(right) == "date"
-        parts = [at_midnight(e, zone) if isinstance(e, pl.Series) and not both_dates else e for e in (left, right)]
-        return by_polars(f"{{}} {sign} {{}}", parts)
-    one, other = (e.cast(pl.Float64) if e.dtype.is_decimal() else e for e in (as_series(left), as_series(right)))
-    return by_polars(f"{{}} {sign} {{}}", [one, _unless_zero(other) if sign == "/" else other])
+    if sort_of(left) == sort_of(right) and sort_of(left) in ("date", "time"):  # Between two dates lie whole days.
+        return by_polars("{} - {}", [left, right])
+    one = at_midnight(as_series(left), zone)
+    # Beside a moment an interval stays a literal, so that a month is a calendar month.
+    literal = right if isinstance(right, Constant) and sort_of(left) in _MOMENTS else None
+    other = interval_length(literal.sql) if literal else at_midnight(as_series(right), zone)
+    one, other = (each.cast(pl.Float64) if each.dtype.is_decimal() else each for each in (one, other))
+    other = _unless_zero(other) if sign == "/" else other
+    roughly = _OPERATORS.get(sign, operator.truediv)(in_seconds(one), in_seconds(other))
+    one, other = in_one_unit([one, other], reach_of(roughly) + (_LONGER_MONTHS if literal else 0))
+    return by_polars(f"{{}} {sign} {{}}", [one, literal or other])

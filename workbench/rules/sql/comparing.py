@@ -8,7 +8,8 @@ from functools import reduce
 import polars as pl
 
 from workbench.rules.literals import Exact
-from workbench.rules.sql.operands import Constant, Operand, as_series, at_midnight, side_by_side, sort_of, unlike
+from workbench.rules.sql.operands import Constant, Operand, as_series, side_by_side, sort_of, unlike
+from workbench.rules.sql.times import at_midnight
 from workbench.rules.values import above, below, is_among, listed, physical, position, ticks_per_unit
 from workbench.types import TEMPORALS
 

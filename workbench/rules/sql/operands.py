@@ -11,7 +11,8 @@ import polars as pl
 
 from workbench.errors import Unevaluable
 from workbench.rules.literals import parse_number
-from workbench.rules.values import in_zone, round_to, storage, stored_as
+from workbench.rules.sql.times import at_midnight, fixed_interval, in_one_unit, time_literal
+from workbench.rules.values import round_to
 from workbench.types import NUMBERS, TEMPORALS, family, noun
 
 
@@ -63,7 +64,7 @@ def as_series(operand: Operand, beside: Operand | None = None) -> pl.Series:
     if operand.sort == "string":
         return pl.Series([operand.text])
     if operand.sort == "interval":
-        return pl.select(pl.sql_expr(operand.sql)).to_series()
+        return fixed_interval(operand.sql)
     value = parse_number(operand.text)
     assert isinstance(value, Fraction)
     if isinstance(beside, pl.Series) and beside.dtype.is_float():
@@ -75,22 +76,6 @@ def as_series(operand: Operand, beside: Operand | None = None) -> pl.Series:
     return pl.Series([round_to(value, pl.Float64())])
 
 
-def in_step(values: pl.Series, zone: tzinfo) -> pl.Series:
-    """After every step: NaN is null, and all datetimes are on the contract's clock."""
-    dtype = values.dtype
-    if dtype.is_float():
-        return values.fill_nan(None)
-    if not isinstance(dtype, pl.Datetime):
-        return values
-    if str(zone) != "UTC":
-        return in_zone(values, zone)
-    return values if dtype.time_zone is None else values.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-
-
-def at_midnight(dates: pl.Series, zone: tzinfo) -> pl.Series:
-    return in_step(dates.cast(pl.Datetime("us")), zone) if dates.dtype == pl.Date else dates
-
-
 def side_by_side(columns: Sequence[pl.Series]) -> pl.DataFrame:
     """As the columns `c0`, `c1`, …"""
     height = next((len(each) for each in columns if len(each) != 1), 1)
@@ -100,21 +85,23 @@ def side_by_side(columns: Sequence[pl.Series]) -> pl.DataFrame:
 
 def alike(operands: Sequence[Operand], zone: tzinfo) -> list[pl.Series]:
     """The alternatives of a CASE or a COALESCE, in one type."""
-    if any(sort_of(each) == "datetime" for each in operands):
-        operands = [at_midnight(each, zone) if isinstance(each, pl.Series) else each for each in operands]
     known = [each for each in operands if sort_of(each) != "null"]
     model = next((each for each in known if isinstance(each, pl.Series)), known[0] if known else NULL)
-    columns = []
-    for each in operands:
-        if isinstance(each, Constant) and each.sort == "string" and sort_of(model) in TEMPORALS:
-            dtype = as_series(model).dtype
-            columns.append(pl.Series(stored_as([each.text], dtype, zone), dtype=storage(dtype)).cast(dtype))
-        elif sort_of(each) in ("null", sort_of(model)):
-            columns.append(as_series(each, beside=model))
-        else:
-            raise unlike("chooses between", model, each)
-    if any(each.dtype.is_float() for each in columns) and len({each.dtype for each in columns} - {pl.Null()}) > 1:
-        return [each.cast(pl.Float64) for each in columns]
+    columns = [
+        time_literal(each.text, sort_of(model), zone)
+        if isinstance(each, Constant) and each.sort == "string" and sort_of(model) in TEMPORALS
+        else as_series(each, beside=model)
+        for each in operands
+    ]
+    if any(each.dtype == pl.Datetime for each in columns):
+        columns = [at_midnight(each, zone) for each in columns]
+    typed = [each for each in columns if each.dtype != pl.Null]
+    for each in typed:
+        if sort_of(each) != sort_of(typed[0]):
+            raise unlike("chooses between", typed[0], each)
+    if len({each.dtype for each in typed}) > 1:
+        is_float = any(each.dtype.is_float() for each in typed)
+        columns = [each.cast(pl.Float64) for each in columns] if is_float else in_one_unit(columns)
     dtype = pl.concat([each.clear().to_frame("c") for each in columns], how="vertical_relaxed").dtypes[0]
     return [each.cast(dtype) for each in columns]
 

@@ -15,7 +15,7 @@ from sqlglot.tokenizer_core import Token, TokenType
 
 from workbench.rules.sql.operands import refuse
 from workbench.rules.sql.program import Step
-from workbench.rules.sql.vetting import MOST_OPERATORS, NO_SUBQUERY, steps_of
+from workbench.rules.sql.vetting import MOST_OPERATORS, NO_SUBQUERY, TOO_MANY_OPERATORS, steps_of
 from workbench.words import cut
 
 _MOST_BRACKETS = 100
@@ -36,6 +36,7 @@ class _RowSql(Postgres):
 
     class Parser(PostgresParser):
         FUNCTIONS = {}  # noqa: RUF012
+        BITWISE = {**PostgresParser.BITWISE, TokenType.XOR: exp.Xor}  # noqa: RUF012
         FUNCTION_PARSERS = {name: PostgresParser.FUNCTION_PARSERS[name] for name in _SPECIAL_SYNTAX}  # noqa: RUF012
         NO_PAREN_FUNCTION_PARSERS = {name: PostgresParser.NO_PAREN_FUNCTION_PARSERS[name] for name in ("ANY", "CASE")}  # noqa: RUF012
         NO_PAREN_FUNCTIONS = {token: PostgresParser.NO_PAREN_FUNCTIONS[token] for token in _CLOCKS}  # noqa: RUF012
@@ -80,9 +81,7 @@ def _vet_tokens(tokens: Sequence[Token], sql: str) -> None:
         if depth > _MOST_BRACKETS:
             raise refuse(f"the SQL has brackets more than {_MOST_BRACKETS} deep; flatten it")
     if sum(token.token_type in (TokenType.NOT, TokenType.CASE) for token in tokens) > MOST_OPERATORS:
-        raise refuse(
-            f"the SQL has more than {MOST_OPERATORS} operators, which is the limit; split it into several rules"
-        )
+        raise refuse(TOO_MANY_OPERATORS)  # Before parsing, which would recurse for each.
 
 
 def _not_understood(error: ParseError) -> str:

@@ -1,6 +1,5 @@
 """A condition as steps on a stack of columns, so that neither its length nor its depth can cost more than its size."""
 
-import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
@@ -10,17 +9,9 @@ import polars as pl
 
 from workbench.rules.sql.arithmetic import calculate, negated
 from workbench.rules.sql.comparing import compare, is_in, is_same
-from workbench.rules.sql.operands import (
-    Constant,
-    Operand,
-    alike,
-    as_series,
-    by_polars,
-    in_step,
-    refuse,
-    side_by_side,
-    sort_of,
-)
+from workbench.rules.sql.functions import call
+from workbench.rules.sql.operands import Constant, Operand, alike, as_series, by_polars, refuse, side_by_side, sort_of
+from workbench.rules.sql.times import on_clock
 from workbench.types import ColumnPath, noun
 
 
@@ -41,7 +32,7 @@ class Machine:
     now: datetime
 
     def run(self, values: Sequence[pl.Series]) -> pl.Series:
-        columns = {path: in_step(each, self.zone) for path, each in zip(self.inputs, values, strict=True)}
+        columns = {path: self._in_step(each) for path, each in zip(self.inputs, values, strict=True)}
         stack: list[Operand] = []
         for step in self.steps:
             if step.action == "column":
@@ -49,8 +40,14 @@ class Machine:
                 continue
             rest = len(stack) - step.arity
             found = getattr(self, f"_{step.action}")(step.detail, *stack[rest:])
-            stack[rest:] = [in_step(found, self.zone) if isinstance(found, pl.Series) else found]
+            stack[rest:] = [self._in_step(found) if isinstance(found, pl.Series) else found]
         return as_series(stack[0])
+
+    def _in_step(self, values: pl.Series) -> pl.Series:
+        """After every step: NaN is null, and all datetimes are on the contract's clock."""
+        if values.dtype.is_float():
+            return values.fill_nan(None)
+        return on_clock(values, self.zone) if values.dtype == pl.Datetime else values
 
     def _constant(self, value: Constant | bool | None) -> Operand:
         return value if isinstance(value, Constant) else pl.Series([value])
@@ -61,7 +58,7 @@ class Machine:
 
     def _logic(self, word: str, *operands: Operand) -> pl.Series:
         truths = [_truth(each, word) for each in operands]
-        return {"AND": operator.and_, "OR": operator.or_, "NOT": operator.invert}[word](*truths)  # type: ignore[no-any-return,operator]
+        return ~truths[0] if word == "NOT" else truths[0] & truths[1] if word == "AND" else truths[0] | truths[1]
 
     def _compare(self, sign: str, left: Operand, right: Operand) -> pl.Series:
         return compare(sign, left, right, self.zone)
@@ -107,22 +104,14 @@ class Machine:
         columns = alike(operands, self.zone)
         return columns[0] if columns[0].dtype == pl.Null else side_by_side(columns).select(choose(pl.all())).to_series()  # type: ignore[operator]
 
-    def _cast(self, template: str, value: Operand) -> Operand:
-        """A time in a text is read like a bound: exactly, and in the contract's zone unless it names one."""
-        if isinstance(value, Constant) and value.sort == "string" and "TIMESTAMP" in template and "TRY" not in template:
-            return alike([in_step(pl.Series([None], dtype=pl.Datetime("us")), self.zone), value], self.zone)[1]
-        if sort_of(value) == "datetime":
-            return (
-                value if "TIMESTAMP" in template else by_polars(template, [as_series(value).dt.replace_time_zone(None)])
-            )
-        return by_polars(template, [value])
-
     def _polars(self, template: str, *operands: Operand) -> pl.Series:
-        return by_polars(template, operands)
+        return call(template, operands, self.zone)
+
+    _cast = _polars  # A step of its own only so that an export can tell it apart.
 
 
 def _truth(operand: Operand, word: str) -> pl.Series:
     if sort_of(operand) not in ("boolean", "null"):
         raise refuse(f"{word} needs true or false, but gets {noun(sort_of(operand))}; compare it with something")
     values = as_series(operand)
-    return values if values.dtype == pl.Boolean else values.cast(pl.Boolean)
+    return values if values.dtype == pl.Boolean else values.cast(pl.Boolean)  # Even an idle cast plans a query.

@@ -15,17 +15,18 @@ MOST_OPERATORS = 500
 MOST_NESTED_FUNCTIONS = 8
 _MOST_GROWTH = 1_000
 
+TOO_MANY_OPERATORS = f"the SQL has more than {MOST_OPERATORS} operators, which is the limit; use IN, or several rules"
 NO_SUBQUERY = "a condition sees one row, so it has no SELECT; for another table, use a reference rule"
 _NO_AGGREGATE = "a condition sees one row, so it has no aggregate or window; use a distribution or a unique rule"
 _NO_RESHAPING = "a condition cannot change the number of rows or columns; put rules on a list's items instead"
 
 FUNCTIONS = frozenset(
-    """ACOS ASIN ATAN ATAN2 CBRT CEIL CEILING COS COT DEGREES EXP FLOOR LN LOG LOG10 LOG1P LOG2 PI RADIANS ROUND SIGN
+    """ACOS ASIN ATAN ATAN2 CBRT CEIL CEILING COS COT DEGREES ERF EXP FLOOR LN LOG LOG10 LOG1P LOG2 PI RADIANS ROUND SIGN
     SIN SQRT TAN TRUNC ACOSD ASIND ATAND ATAN2D COSD COTD SIND TAND
     BIT_COUNT BIT_LENGTH BIT_AND BIT_OR BIT_XOR BIT_NOT BITAND BITOR BITXOR XOR
-    CHAR_LENGTH CHARACTER_LENGTH CONCAT CONCAT_WS ENDS_WITH INITCAP LEFT LENGTH LOWER LPAD LTRIM NORMALIZE
+    CHAR_LENGTH CHARACTER_LENGTH CHR CONCAT CONCAT_WS ENDS_WITH INITCAP LEFT LENGTH LOWER LPAD LTRIM NORMALIZE
     OCTET_LENGTH REGEXP_EXTRACT REGEXP_LIKE REGEXP_MATCHES REGEXP_REPLACE REGEXP_SUBSTR REPLACE REVERSE RIGHT RPAD RTRIM
-    SPLIT_PART STARTS_WITH STRING_TO_ARRAY STRPOS SUBSTR UPPER
+    SPLIT_PART STARTS_WITH STRING_TO_ARRAY STRPOS SUBSTR UPPER JSON_EXTRACT_PATH JSON_EXTRACT_PATH_TEXT
     DATE DATE_DIFF DATE_PART DATE_TRUNC DAY DAYOFMONTH DAYOFWEEK DAYOFYEAR HOUR MAKE_DATE MINUTE MONTH QUARTER SECOND
     STRFTIME STRPTIME TIME TIMESTAMP TO_CHAR TO_DATE TO_TIMESTAMP TRY_STRPTIME WEEK YEAR
     ARRAY_CONTAINS ARRAY_GET ARRAY_LENGTH ARRAY_LOWER ARRAY_MEAN ARRAY_REVERSE ARRAY_SUM ARRAY_TO_STRING ARRAY_UNIQUE
@@ -76,6 +77,7 @@ _BINARY: dict[type, Step] = {
     exp.DPipe: Step("polars", 2, "{} || {}"),
     exp.BitwiseAnd: Step("polars", 2, "{} & {}"),
     exp.BitwiseOr: Step("polars", 2, "{} | {}"),
+    exp.Xor: Step("polars", 2, "XOR({}, {})"),
 }
 _CLOCKS = {exp.CurrentDate: "date", exp.CurrentTime: "time", exp.CurrentTimestamp: "datetime"}
 _CALLS = (exp.Anonymous, exp.Cast, exp.Extract, exp.Substring, exp.Trim, exp.StrPosition)
@@ -103,9 +105,7 @@ def steps_of(tree: Any) -> tuple[Step, ...]:
         signed_number = isinstance(node, exp.Neg) and isinstance(node.this, exp.Literal)
         operators += len(operands) // 2 if isinstance(node, exp.Case) else bool(operands and own and not signed_number)
         if operators > MOST_OPERATORS:
-            raise refuse(
-                f"the SQL has more than {MOST_OPERATORS} operators, which is the limit; use IN, or several rules"
-            )
+            raise refuse(TOO_MANY_OPERATORS)
         growth *= _growth(node)
         if growth > _MOST_GROWTH:
             raise refuse(f"the SQL could make a text over {_MOST_GROWTH:,} times as long; pad or replace with less")
@@ -123,6 +123,8 @@ def _parts(node: Any) -> Parts:
             return [node.this], []
         case exp.Column() if all(isinstance(part, exp.Identifier) for part in node.parts):
             return [], [Step("column", 0, tuple(part.name for part in node.parts))]
+        case exp.RawString():
+            return [], [Step("constant", 0, Constant("string", node.this))]
         case exp.Literal() if node.is_string or parse_number(node.this) is not None:
             return [], [Step("constant", 0, Constant("string" if node.is_string else "number", node.this))]
         case exp.Boolean() | exp.Null():
@@ -163,6 +165,8 @@ def _binary(node: Any) -> Parts:
     if type(node) in _COMPARISONS and (type(left) in _COMPARISONS or type(right) in _COMPARISONS):
         raise refuse("comparisons cannot be chained; write 0 < x AND x < 2, or x BETWEEN 0 AND 2")
     if isinstance(node, exp.EQ) and isinstance(right, exp.Any):
+        if isinstance(listed := right.this.unnest(), exp.Array) and listed.expressions:
+            return [left, *listed.expressions], [Step("in", 1 + len(listed.expressions))]
         return [right.this, left], [Step("polars", 2, "ARRAY_CONTAINS({}, {})")]
     negated = node.args.get("negate") or isinstance(node, exp.NullSafeNEQ)
     return [left, right], [_BINARY[type(node)], *([_NOT] if negated else [])]
@@ -172,7 +176,7 @@ def _call(node: Any) -> Parts:
     match node:
         case exp.Cast():
             # Written as DuckDB would: its names for types are the ones that Polars reads.
-            target = _plain(re.sub(r"^TIMESTAMP\w+", "TIMESTAMP", node.to.sql("duckdb")))
+            target = _plain(re.sub(r"^(TIMESTAMP|TEXT).*", r"\1", node.to.sql("duckdb")))
             return [node.this], [Step("cast", 1, f"{'TRY_' * isinstance(node, exp.TryCast)}CAST({{}} AS {target})")]
         case exp.Extract():
             return [node.expression], [Step("polars", 1, f"DATE_PART('{_plain(node.this.name)}', {{}})")]
