@@ -326,3 +326,96 @@ def test_times_without_a_zone_among_zoned_ones_are_in_the_contracts_zone(column)
     in_utc = [(7, 1, 10, 0), (3, 29, 1, 30), (10, 25, 0, 30), (7, 1, 12, 0)]
     assert [each.astimezone(UTC) for each in found.columns["x"]] == [datetime(2026, *at, tzinfo=UTC) for at in in_utc]
     assert "Europe/Rome" in found.notes
+
+
+@pytest.mark.parametrize(
+    ("declared", "cells", "dtype"),
+    [
+        ("integer", [2**63 - 1, -(2**63)], pl.Int64),
+        ("integer", [2**63, 0], pl.UInt64),
+        ("integer", [-(2**63) - 1], pl.Int128),
+        ("integer", [2**64], pl.Int128),
+        ("number", [2**63, "-1 "], pl.Int128),
+        ("number", ["0.5", 2**53], pl.Float64),
+        ("number", ["0.5", -(2**53) - 1], pl.Decimal(38, 1)),
+        ("decimal", ["9" * 37 + ".5"], pl.Decimal(38, 1)),
+        ("decimal", ["1e37", "-" + "9" * 38], pl.Decimal(38, 0)),
+        (None, ["9" * 38], pl.Int128),
+    ],
+    ids=str,
+)
+def test_numbers_get_the_narrowest_type_that_holds_them_all(column, declared, cells, dtype):
+    found = column(cells, declared)
+    assert (found.frame.schema["x"], found.columns["x"]) == (dtype, [Decimal(cell) for cell in cells])
+
+
+@pytest.mark.parametrize(
+    ("cells", "note"),
+    [
+        (["31.03.2026"], "Dates are read as in 31.03.2026 in x."),
+        (["03/31/2026"], "Dates are read as in 03/31/2026 in x."),
+        (["2026 Mar 31"], "Dates are read as in 2026 Mar 31 in x."),
+        (["2026-03-31 00:00Z"], ""),
+        (["2026-03-31 00:00Z", "2026-03-31 00:00"], "Times without a zone are read as UTC in x."),
+        (
+            ["31/03/2026 0:00 UTC", "31/03/2026"],
+            "Dates are read as in 31/03/2026, and times without a zone are read as UTC in x.",
+        ),
+    ],
+    ids=str,
+)
+def test_the_note_shows_how_dates_were_read(column, cells, note):
+    found = column(cells, "datetime")
+    assert ({each.replace(tzinfo=None) for each in found.columns["x"]}, found.notes) == ({datetime(2026, 3, 31)}, note)
+
+
+def test_a_doubt_about_dates_offers_both_formats(column):
+    assert column(["01.02.2026"], "date").undecided["x"].endswith("set read.date_format to %d.%m.%Y or %m.%d.%Y")
+
+
+@pytest.mark.parametrize(
+    ("cells", "unparsed"),
+    [
+        (["31/03/2026", "30/03/2026", "03/31/2026"], ["03/31/2026"]),
+        (["31/03/2026", "30/03/2026", "2026-03-31"], ["2026-03-31"]),
+        (["1 Mar 2026", "2026-03-31"], ["1 Mar 2026"]),
+        (["31/03/2026", "31/31/2026", "32/32/2026"], ["31/31/2026", "32/32/2026"]),
+        (["1 Sept 2026", "31 Sep 2026", "32 Sep 2026"], ["31 Sep 2026", "32 Sep 2026"]),
+    ],
+    ids=str,
+)
+def test_the_commonest_spelling_of_dates_wins_and_iso_wins_a_tie(column, cells, unparsed):
+    assert column(cells, "date").unparsed == {"x": unparsed}
+
+
+@pytest.mark.parametrize(
+    "content", ["x;y;z\n1,234;2,5;2.5\n", "x,y,z\n01/02/2026,31/03/2026,03/31/2026\n", "x,y\n01/02/2026,31.03.2026\n"]
+)
+def test_columns_that_disagree_or_are_spelled_otherwise_settle_nothing(write, content):
+    assert list(seen(write("a.csv", content)).undecided) == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "moment"),
+    [
+        ("4 Mar 2026 12:30:15 PM +05:30", datetime(2026, 3, 4, 7, 0, 15, tzinfo=UTC)),
+        ("4 Mar 2026 23:00:00.25 -0130", datetime(2026, 3, 5, 0, 30, 0, 250_000, tzinfo=UTC)),
+        ("2026-03-04T01:02:03.123456", datetime(2026, 3, 4, 1, 2, 3, 123_456)),
+        ("2026-03-04T01:02:03.123456000", datetime(2026, 3, 4, 1, 2, 3, 123_456)),
+        ("1500-03-04 01:02:03", datetime(1500, 3, 4, 1, 2, 3)),
+    ],
+)
+def test_times_and_offsets_are_read_in_microseconds_unless_they_need_more(column, cell, moment):
+    found = column([cell], "datetime")
+    assert (found.columns["x"], found.frame.schema["x"].time_unit) == ([moment], "us")
+
+
+def test_a_duration_counts_each_of_its_parts(column):
+    wanted = [timedelta(days=2, hours=3, minutes=4, seconds=5.5), timedelta(days=2)]
+    assert column(["2 days 03:04:05.5", "2 days"], "duration").columns["x"] == wanted
+
+
+@pytest.mark.parametrize("cells", [["31/03/26"], ["1 Mar 26"], ["31/03/2026", "20260331"], ["1.5", "01.5"]], ids=str)
+def test_what_may_be_a_code_is_not_inferred(column, cells):
+    found = column(cells, None)
+    assert (found.columns["x"], found.undecided) == (cells, {})

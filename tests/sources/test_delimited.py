@@ -65,7 +65,7 @@ def test_the_table_is_the_same_and_what_was_worked_out_is_noted(write, content, 
         ("x,y\na;b,c\nd;e,f\n", {"x": ["a;b", "d;e"], "y": ["c", "f"]}),
         ("x;y\n1,5;a\n2,5;b\n", {"x": [1.5, 2.5], "y": ["a", "b"]}),
         ("Sales\n\ncity,2025,2026\nOslo,1,2\n", {"city": ["Oslo"], "2025": [1], "2026": [2]}),
-        ("x\n1\n\n\n\n\n\n\n\n\n\n2\n\n\n", {"x": [1, *[None] * 9, 2]}),
+        ("x\n1\n" + "\n" * 29 + "2\n" + "\n" * 9 + "3\n\n\n", {"x": [1, *[None] * 29, 2, *[None] * 9, 3]}),
         ('x\r\n\r\n1\r\n""\r\n', {"x": [None, 1, None]}),
         ("Sales,,\ncity,2025,2026\nOslo,1,2\n", {"city": ["Oslo"], "2025": [1], "2026": [2]}),
         ("x,,,\n" + "a,,,\n" * 9 + "b,,,see\n", {"x": [*"a" * 9, "b"], "column_4": [*[None] * 9, "see"]}),
@@ -255,3 +255,119 @@ def test_the_careful_way_reads_what_pythons_csv_module_writes():
         text = io.StringIO()
         csv.writer(text, quoting=rng.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL])).writerows(rows)
         assert [record.cells for record in Dialect(",").records(text.getvalue())] == rows
+
+
+@pytest.mark.usefixtures("either_size")
+@pytest.mark.parametrize(
+    ("name", "content", "read", "notes"),
+    [
+        ("a.tsv", "x\ty\n1\ta\n", {}, ""),
+        ("a.tsv", "x,y\n1,a\n", {}, "The separator is a comma."),
+        ("a.csv", "x;y\n1;a\n", {"separator": ";"}, ""),
+        ("a.csv", "Sales\n\nx,y\n1,a\n", {"header_row": 3}, ""),
+        ("a.csv", "sep=,\nx,y\n1,a\n", {"header_row": 2}, ""),
+        ("a.csv", "Sales\n\nx,y\n,\n1,a\n", {}, "1 row above the header is left out. 2 blank rows are left out."),
+        ("a.csv", "A\nB\nx,y\n1,a\n\n", {}, "2 rows above the header are left out. 1 blank row is left out."),
+        ("a.csv", "x\n1\n\n2\n\n\n", {}, "2 blank rows are left out."),
+        ("a.csv", "x,y\n1,a\n\n2,a\n\n3,a\n4,a\n5,a\n6,a\n0.5,a\n", {}, "2 blank rows are left out."),
+        (
+            "a.csv",
+            ",x,\n0,a, \n",
+            {},
+            "Columns without a header are named column_1. 1 empty column without a header is left out.",
+        ),
+        ("a.csv", "x,y,,\n1,a,,\n", {}, "2 empty columns without a header are left out."),
+        ("a.csv", "x , ,y\n1,,a\n", {"exact_headers": True}, "1 empty column without a header is left out."),
+        ("a.csv", "x,y,z\nNA,1,a\n1,NA,NA\n", {}, "NA is read as missing in x, y."),
+        ("a.csv", "x,y\nNA,a\nnull,a\n1,a\n", {}, "NA, null are read as missing in x."),
+        ("a.csv", "x,y\nNA,a\n1,a\nsix,a\n", {}, ""),
+        ("a.csv", "x;y\n1,5;a\n", {"separator": ";", "decimal": ","}, ""),
+    ],
+    ids=repr,
+)
+def test_the_notes_say_what_was_worked_out_and_nothing_that_was_given(write, name, content, read, notes):
+    assert seen(write(name, content), **read).notes == notes
+
+
+@pytest.mark.parametrize(
+    ("content", "declared", "names"),
+    [
+        ("Sales,March,2026\n\nx,y\n1,2\n", "", "x y"),
+        ("x,y\n\n1,2\n", "", "x y"),
+        ("x,y,\n1,2,3\n4,5,6\n", "", "x y column_3"),
+        ("Sales,March,,\nw,x,y,z\n1,2,3,4\n", "", "w x y z"),
+        ("Sales,March,\n\nx,y,z\n1,2,3\n", "", "x y z"),
+        ("a,b\tc\nd,e\tf\n", "", "a,b c"),
+        ("a,b;c;d\ne,f;g;h\n", "", "a,b c d"),
+        ("a,b;c\n1,2;3\n", "c", "a,b c"),
+        ("a,b;c\n1,2;3\n", "a", "a b;c"),
+        ("a,b,c\nx,y,3\n1,2,3\n", "x y z", "x y 3"),
+        ("a,b,c,d\nx,y,3,4\n", "w x y z", "a b c d"),
+        ("x,\nx,y\n1,2\n", "x", "x y"),
+        ("E\u0301,b\n1,2\n", "é", "é b"),
+        ("AB,c\n1,2\n", "ab Ab", "AB c"),
+        ("sep=;\na,b;c\n1,2;3\n", "", "a,b c"),
+    ],
+    ids=repr,
+)
+def test_the_header_and_the_separator_are_found(write, content, declared, names):
+    assert seen(write("a.csv", content), dict.fromkeys(declared.split())).frame.columns == names.split()
+
+
+def test_a_given_separator_wins_over_the_files_own_line(write):
+    assert seen(write("a.csv", "sep=;\na,b;c\n1,2;3\n"), separator=",").frame.columns == ["a", "b;c"]
+
+
+def test_a_header_far_down_is_reached_when_its_row_is_given(write):
+    assert seen(write("a.csv", f"{'about ' * 20}\n" * 1_200 + "x,y\n1,a\n2,b\n"), header_row=1_201).columns == TABLE
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1", "the row has 1 cell, but the header on line 2 has 2; see if the file is cut short, or set read."),
+        ("1,2,3", "the row has 3 cells, but the header on line 2 has 2; quote cells that hold the separator, or set"),
+    ],
+)
+def test_a_ragged_row_gets_the_advice_that_fits(write, row, message):
+    with pytest.raises(wb.DataError, match=f"line 5: {message}"):
+        seen(write("a.csv", f"\nx,y\n1,a\n2,b\n{row}\n"))
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding", "message"),
+    [
+        (b"x\r1\r\xe9\r", "utf-8-sig", "line 3: this is not utf-8 text"),
+        (b"x\n1\n", "utf-16", "line 1: this is not utf-16 text"),
+        ("x\n1\n2".encode("utf-16")[:-1], "utf-16", "line 3: this is not utf-16 text"),
+        (b"x\n\\ud800\n", "unicode_escape", "cannot be read"),
+    ],
+)
+def test_text_that_does_not_decode_is_refused_at_its_line(write, content, encoding, message):
+    with pytest.raises(wb.DataError, match=message):
+        seen(write("a.csv", content), encoding=encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_a_byte_order_mark_is_left_out_whatever_the_encoding_is_called(write, encoding):
+    assert seen(write("a.csv", "\ufeffx,y\n1,a\n2,b\n".encode(encoding)), encoding=encoding).columns == TABLE
+
+
+@pytest.mark.parametrize("rows", ["1,a\n2,b", "1,a\r2,b\r", "1,a\r2,b", '"1",\r\n2,"b,\nc"\r\n3,c', "1,x\n2,y\nz,c"])
+def test_usual_files_take_the_fast_way_but_for_an_unended_last_line(write, monkeypatch, rows):
+    careful, checked = [], table.TextTable._checked
+    monkeypatch.setattr(table.TextTable, "_checked", lambda *both: careful.append(1) or checked(*both))
+    seen(write("a.csv", f"x,y\n{rows}"), TYPES)
+    assert len(careful) == (not rows.endswith("\r"))
+
+
+def test_an_archive_with_a_password_is_refused(write):
+    content = bytearray(zipped(**{"a.csv": "x\n1\n"}))
+    content[content.index(b"PK\x01\x02") + 8] |= 1
+    with pytest.raises(wb.DataError, match=r"a\.zip has a password"):
+        seen(write("a.zip", bytes(content)))
+
+
+def test_a_name_that_the_contract_declares_is_quoted_even_where_values_are_masked(write):
+    with pytest.raises(wb.DataError, match="the header has 'x' more than once"):
+        contract_of({"x": {"tags": ["pii"]}}).check(write("a.csv", "x,x\n1,2\n"))

@@ -12,7 +12,7 @@ from pyarrow import feather, parquet
 import workbench as wb
 from tests.harness import on_x
 from tests.sources.helpers import seen
-from workbench.sources import collect, open_source
+from workbench.sources import Watch, collect, open_source
 
 
 @pytest.fixture
@@ -78,7 +78,8 @@ def test_a_folder_and_a_glob_are_one_table_in_order_of_name(put, write, tmp_path
         write(name, "")
     for data in (tmp_path, tmp_path / "*", tmp_path / "**" / "*.parquet"):
         assert seen(data).columns == {"x": [1, 2], "y": [None, "b"]}
-    assert seen(tmp_path).notes == "These files are left out: README.md."
+    os.mkfifo(tmp_path / "pipe")
+    assert seen(tmp_path).notes == "These files are left out: README.md, pipe."
 
 
 def test_a_data_file_that_looks_like_a_marker_is_noted_and_can_be_asked_for(put, tmp_path):
@@ -252,3 +253,67 @@ def test_an_arrow_stream_that_ends_between_batches_is_cut_short(tmp_path, write,
     assert seen(tmp_path / "a.arrows").frame.height == rows
     with pytest.raises(wb.DataError, match=r"b\.arrows is cut short"):
         seen(write("b.arrows", (tmp_path / "a.arrows").read_bytes()[:-8]))
+
+
+def test_the_home_folder_may_be_written_as_a_tilde(put, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(put("a.parquet", x=[1]).parent))
+    assert seen("~/a.parquet").columns == {"x": [1]}
+
+
+def test_only_folders_below_the_one_given_are_partitions_but_all_of_a_glob_are(put, tmp_path):
+    path = put("n=1/_m%3D=/=x/a.parquet", x=[1])
+    put("n=1/~$lock.parquet", x=[2])
+    assert seen(path).columns == {"x": [1]}
+    assert seen(tmp_path / "n=1").columns == {"x": [1], "_m=": [None]}
+    assert seen(tmp_path / "n=1" / "**" / "*.parquet").columns == {"x": [1], "n": [1], "_m=": [None]}
+    assert seen(tmp_path).notes == ""
+
+
+def test_a_stored_column_wins_over_a_folders_name(put, write, tmp_path):
+    put("typed/n=1/a.parquet", n=[5])
+    write("text/n=1/a.csv", "n\n5\n")
+    assert seen(tmp_path / "typed").columns == seen(tmp_path / "text").columns == {"n": [5]}
+
+
+def test_a_disagreement_says_which_file_has_what(put, write, tmp_path):
+    put("1/a.parquet", x=pl.Series(["secret"], dtype=pl.Enum(["secret"])))
+    put("1/b.parquet", x=["a"])
+    with pytest.raises(wb.DataError, match=r"type of x: an Enum of its own in \S+a\.parquet, String in \S+b\.parquet"):
+        open_source(tmp_path / "1")
+    write("2/a.csv", "x\n1\n")
+    write("2/b.csv", "x,y\n1,2\n")
+    with pytest.raises(wb.DataError, match=r"b\.csv has y, which \S+a\.csv lacks"):
+        open_source(tmp_path / "2")
+
+
+def test_json_files_of_unlike_types_are_read_once_the_type_is_declared(write, tmp_path):
+    write("a.jsonl", '{"x": 1}')
+    write("b.jsonl", '{"x": "1"}')
+    assert seen(tmp_path, {"x": "integer"}).unparsed == {"x": ["1"]}
+
+
+def test_each_note_of_several_files_names_its_file_up_to_twenty(write, tmp_path):
+    paths = [write(f"{index:02}.csv", "x;y\n1;a\n") for index in range(20)]
+    assert open_source(tmp_path).notes == [f"{path}: The separator is a semicolon." for path in paths]
+
+
+def test_a_link_to_nothing_is_explained(tmp_path):
+    (tmp_path / "gone.csv").symlink_to(tmp_path / "nowhere")
+    with pytest.raises(wb.DataError, match="cannot be read: No such file or directory"):
+        open_source(tmp_path)
+
+
+@pytest.mark.parametrize("change", ["rewrite", "add"])
+def test_a_change_while_the_rows_are_read_is_noticed(put, tmp_path, tiny_parts, change):
+    put("a.parquet", x=range(9))
+    batches = open_source(tmp_path).batches()
+    next(batches)
+    put("new/b.parquet", x=[1]).rename(tmp_path / ("a.parquet" if change == "rewrite" else "b.parquet"))
+    with pytest.raises(wb.DataError, match="has changed since it was opened"):
+        list(batches)
+
+
+def test_a_change_while_a_file_is_opened_is_noticed(write, tiny_parts):
+    path = write("a.csv", "x\n" + "1\n" * 9)
+    with pytest.raises(wb.DataError, match="has changed since it was opened"):
+        open_source(path, watch=Watch(progress=lambda *_: os.utime(path, (1, 1))))

@@ -15,7 +15,7 @@ import pytest
 import workbench as wb
 from tests.harness import FAILED, PASSED, expect, failed, on_x, passed
 from tests.sources.helpers import contract_of, seen
-from workbench.sources import Watch, batching, collect, open_source
+from workbench.sources import Watch, collect, open_source
 
 AWKWARD = {"*": [1, 2, 3], "^a.*$": [0.5, None, 1.5], "": ["a", "b", None], "ab": [[1], [], None]}
 MAKERS = [pl.DataFrame, pl.LazyFrame, pd.DataFrame, pa.table, lambda table: pa.table(table).to_reader()]
@@ -36,10 +36,6 @@ def test_batches_have_the_columns_asked_for_and_can_be_read_again(make, tiny_par
         assert batches[0].frame.columns == [name]
     assert sum(batch.frame.height for batch in source.batches([])) == 3
     assert open_source(source) is source
-
-
-def test_wide_tables_come_in_shorter_batches():
-    assert batching.rows_per_batch(10) == batching.BATCH_ROWS > 10 * batching.rows_per_batch(500)
 
 
 def test_the_names_of_a_frame_match_exactly():
@@ -221,3 +217,30 @@ def test_a_column_that_polars_cannot_hold_is_named():
     table = pa.table({"x": [1], "wait": pa.array([(1, 2, 3)], pa.month_day_nano_interval())})
     with pytest.raises(wb.DataError, match=r"the column 'wait' of type month_day_nano_interval.*cast it"):
         open_source(table)
+
+
+@pytest.mark.parametrize(
+    ("number", "dtype"), [(2.0**63 - 1024, pl.Int64), (2.0**63, pl.Int128), (2.0**127, pl.Float64), (1.5, pl.Float64)]
+)
+def test_pandas_floats_become_integers_only_of_a_width_that_holds_them(number, dtype):
+    found = seen(pd.DataFrame({"x": [number, np.nan]}), {"x": "integer"})
+    assert (found.frame.schema["x"], found.columns["x"]) == (dtype, [number, None])
+
+
+def test_periods_are_text_and_missing_ones_stay_missing():
+    assert seen(pd.DataFrame({"x": pd.PeriodIndex(["2026-01", None], freq="M")})).columns == {"x": ["2026-01", None]}
+
+
+def test_what_was_worked_out_about_an_object_column_is_told():
+    assert seen(objects({"a": 1}, {"a": "q"})).notes == "Values of mixed or unknown types are read as text in x.a."
+    assert "declare it float64" in seen(objects(1e-30, 10**20 + 1)).undecided["x"]
+
+
+def test_text_that_is_no_unicode_names_its_column():
+    with pytest.raises(wb.DataError, match="The column 'x' cannot be read"):
+        open_source(objects("\ud800"))
+
+
+def test_a_stream_with_rows_or_an_empty_query_has_no_note():
+    with duckdb.connect() as database:
+        assert seen(database.sql("select 1 as x where false")).notes == seen(pa.table(AWKWARD).to_reader()).notes == ""

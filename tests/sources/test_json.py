@@ -109,3 +109,39 @@ def test_an_empty_list_is_zero_rows_of_the_declared_columns(write):
 def test_broken_json_is_refused_with_its_line(write, content, message):
     with pytest.raises(wb.DataError, match=rf"a\.json.*{message}"):
         seen(write("a.json", content))
+
+
+def test_a_late_fault_in_a_list_is_found_at_its_line(write):
+    with pytest.raises(wb.DataError, match="line 8: this is not valid JSON: expecting value"):
+        seen(write("a.json", '[\n{"x": 1},\n\n{"x":\n[1,\n2]},\n{"x":\nsix}\n]'))
+
+
+def test_only_a_json_file_of_one_object_is_noted(write):
+    assert seen(write("a.jsonl", '{"x": 1}')).notes == seen(write("b.json", '{"x": 1}\n{"x": 2}')).notes == ""
+
+
+def test_a_file_of_spaces_is_empty(write):
+    with pytest.raises(wb.DataError, match=r"a\.json is empty"):
+        seen(write("a.json", "\ufeff \n"))
+
+
+def test_a_repeated_key_is_not_quoted_where_values_are_masked(write):
+    with pytest.raises(wb.DataError, match="an object has a key more than once"):
+        seen(write("a.json", '{"x": {"secret": 1, "secret": 2}}'), {"x": {"tags": ["pii"]}})
+
+
+def test_markers_are_for_text_files_only(write):
+    assert seen(write("a.jsonl", '{"x": "-"}'), {"x": "date"}, missing=["-"]).unparsed == {"x": ["-"]}
+
+
+def test_values_of_another_type_and_text_that_does_not_parse_are_both_kept(write):
+    path = write("a.jsonl", '{"x": 5}\n{"x": {"n": "six", "m": 1}}\n{"x": null}\n')
+    source = open_source(path, contract_of({"x": LINES["items"]}))
+    written = [cell for batch in source.batches() for cell in as_written(batch)["x"]]
+    assert written[:2] == ["5", '{"n": "six", "m": 1}']
+    assert written[2] is None
+
+
+def test_a_late_key_or_fraction_inside_a_value_reaches_the_rows_before_it(column):
+    found = column(['[{"a": 1}]', "[]", '[{"a": 0.5, "b": true}, null]'], None)
+    assert found.columns["x"] == [[{"a": 1.0, "b": None}], [], [{"a": 0.5, "b": True}, None]]

@@ -2,8 +2,10 @@
 
 import gzip
 import http.client
+import http.server
 import io
 import socket
+import threading
 import traceback
 from datetime import datetime
 
@@ -14,7 +16,8 @@ from pyarrow import parquet
 
 import workbench as wb
 from tests.harness import expect, failed, on_x
-from workbench.sources import StorageError, collect, open_source
+from tests.sources.helpers import contract_of
+from workbench.sources import StorageError, Watch, collect, open_source
 
 SECRET = "dummy-secret-key"
 
@@ -67,6 +70,7 @@ def store():
         "/breaks.csv": b'x,y\r\n"a\r\nb","c\nd"\r\n',
         "/ragged.csv": b"x,y\n1,a\n2\n3,c\n",
         "/latin.csv": b"x\n\xe9\n",
+        "/long.csv": content_of(pl.DataFrame.write_csv, x=range(50_010)),
         "/empty.csv": b"",
         "/cut.parquet": b"PAR1 and nothing more",
     }
@@ -155,3 +159,53 @@ def test_secrets_in_a_url_appear_in_no_message(closed_port):
 def test_a_contract_cannot_name_a_url():
     with pytest.raises(wb.ContractError, match="storage_options"):
         wb.loads("name: t\nread: {storage_options: {aws_region: x}}")
+
+
+@pytest.fixture
+def answering():
+    """A server that answers every request with the status that its path starts with."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_error(int(self.path[1:4]), explain=f"The key {SECRET} is not for us-east-1")
+
+        do_HEAD = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield options_for(server.server_port)
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    ("status", "cause"), [(403, "refuses access; check storage_options"), (503, "does not answer")]
+)
+def test_a_refusal_is_told_from_an_outage_and_neither_shows_a_secret(answering, status, cause):
+    with pytest.raises(wb.DataError, match=cause) as refusal:
+        open_source(f"s3://{status}/a.parquet", storage_options=answering)
+    assert isinstance(refusal.value, StorageError) == (status == 503)
+    assert SECRET not in str(refusal.value)
+
+
+def test_a_librarys_words_are_left_out_where_values_are_masked(store):
+    with pytest.raises(wb.DataError, match=r"cannot be read: \w+Error\.$"):
+        open_source("s3://bucket/cut.parquet", contract_of({"x": {"tags": ["pii"]}}), storage_options=store)
+
+
+def test_a_long_text_arrives_whole(store):
+    assert wb.read("s3://bucket/long.csv", storage_options=store)["x"].to_list() == list(range(50_010))
+
+
+def test_objects_that_arrive_after_a_prefix_was_opened_are_not_mixed_in(tmp_path):
+    pl.DataFrame({"x": [7]}).write_parquet(tmp_path / "n=1" / "a.parquet", mkdir=True)
+    source = open_source(f"{tmp_path.as_uri()}/")
+    pl.DataFrame({"x": [8]}).write_parquet(tmp_path / "n=2" / "a.parquet", mkdir=True)
+    assert (collect(source).rows(), source.rows) == ([(7, 1)], 1)
+
+
+def test_a_time_out_is_not_taken_for_the_stores_failure(store):
+    with pytest.raises(wb.CheckTimeout):
+        open_source("s3://bucket/a.csv", storage_options=store, watch=Watch(timeout=0))

@@ -120,7 +120,7 @@ def test_a_snapshot_is_no_view_of_a_file_that_is_overwritten_in_place(tmp_path, 
 
 def test_a_proposal_keeps_the_options_and_markers_and_holds_on_the_file(write):
     path = write("a.csv", "n;day;tail\n1;01/02/2026;NA\nNA;03/02/2026;N1\n")
-    contract = wb.propose(path, read={"date_format": "%d/%m/%Y"})
+    contract = wb.propose(path, date_format="%d/%m/%Y")
     assert contract.read.given() == {"missing": ("NA",), "date_format": "%d/%m/%Y"}
     assert contract.check(path).status == "passed"
 
@@ -179,3 +179,34 @@ def test_other_values_for_people_are_plain_text():
     frame = frame.hstack([pl.Series("object", [range(2)], dtype=pl.Object)])
     assert rows_for_people(frame)[1] == [*cells.values(), '{"a": ["01"], "é": 1}', "range(0, 2)"]
     assert csv_for_people(pl.DataFrame()) == b""
+
+
+@pytest.mark.parametrize(
+    ("declared", "advice"),
+    [("integer", ""), ("number", "set read.decimal, "), ("datetime", "set read.date_format, ")],
+)
+def test_read_shows_the_five_commonest_bad_cells_and_the_option_that_may_help(write, declared, advice):
+    with pytest.raises(wb.DataError) as refusal:
+        wb.read(write("a.csv", "\n".join("xfedcbaf")), contract_of({"x": declared}))
+    found = "found f ×2, a ×1, b ×1, c ×1, d ×1"
+    assert str(refusal.value).endswith(
+        f"{found}. Mend them, {advice}list them in read.missing, or declare the column as string."
+    )
+
+
+def test_read_refuses_a_value_that_no_type_holds_even_without_a_contract(write):
+    with pytest.raises(wb.DataError, match=r"x: 1 cell is not of the column's type; found 1E\+400 ×1"):
+        wb.read(write("a.jsonl", '{"x": 1e400}'))
+
+
+def test_reading_a_frame_again_keeps_the_keys_that_it_was_read_with(write):
+    frame = wb.read(write("a.csv", "x\n1,5\n"), separator=";")
+    assert wb.propose(wb.read(frame, decimal=",")).read.given() == {"separator": ";", "decimal": ","}
+    assert wb.propose(frame, sheet="a").read.given() == {"separator": ";", "sheet": "a"}
+
+
+def test_collect_reads_no_batch_beyond_its_limit(tiny_parts):
+    source = open_source(pl.DataFrame({"x": range(9)}))
+    batches = source.batches()
+    source.batches = lambda: batches
+    assert collect(source, limit=4).height == next(batches).offset == 4

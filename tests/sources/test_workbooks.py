@@ -114,3 +114,33 @@ def test_hours_beyond_a_day_are_no_dates_in_1900(book):
     rows = [["n", "early", "hours", "clock"], *zip([1, 2], early, hours, [time(9), time(17)], strict=True)]
     wanted = {"n": [1, 2], "early": early, "hours": hours, "clock": [time(9), time(17)]}
     assert seen(book([["Shifts"], *rows], at=(1, 2))).columns == wanted
+
+
+def test_a_hidden_sheet_is_read_only_when_it_is_named(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as workbook:
+        for name, cells in {"Old": ["x", 1], "One": ["y", 2], "Two": ["z", 3]}.items():
+            (sheet := workbook.add_worksheet(name)).write_column(0, 0, cells)
+            sheet.hide() if name == "Old" else sheet.activate()
+    found = seen(tmp_path / "a.xlsx", {"x": None})
+    assert found.columns == {"y": [2]}
+    assert found.notes == "The sheet 'One' is read, of Old, One, Two; set read.sheet for another."
+    assert seen(tmp_path / "a.xlsx", sheet="Old").columns == {"x": [1]}
+    with pytest.raises(wb.DataError, match=r"no sheet 'Sales'; set read\.sheet to one of Old, One, Two"):
+        seen(tmp_path / "a.xlsx", sheet="Sales")
+
+
+def test_a_plain_sheet_has_no_note_and_a_date_may_be_a_name(book):
+    found = seen(book([[date(2026, 3, 4), "x", "y"], [1.234, True, "x"]]))
+    assert (found.columns, found.notes) == ({"2026-03-04": [1.234], "x": [True], "y": ["x"]}, "")
+
+
+def test_a_single_column_may_hold_its_own_name_and_the_last_row_may_be_the_header(book):
+    assert seen(book([["x"], ["x"]])).columns == {"x": ["x"]}
+    assert seen(book([["Sales"], [], ["x"]]), header_row=3).columns == {"x": []}
+    with pytest.raises(wb.DataError, match="no header in row 2"):
+        seen(book([["Sales"], [], ["x"]]), header_row=2)
+
+
+def test_a_real_date_is_read_whatever_format_is_given_for_text(book):
+    found = seen(book([["x"], [date(2026, 3, 4)], ["2026-04-03"]]), {"x": "date"}, date_format="%Y-%d-%m")
+    assert found.columns == {"x": [date(2026, 3, 4)] * 2}

@@ -65,8 +65,8 @@ def _first_of_full_width(rows: Rows, width: int) -> int:
         if not filled(row):
             above = None
             continue
-        if reach(row) == used and _is_spread_title(rows[index:], used):
-            continue
+        if reach(row) == used and (below := _below_spread_title(rows[index:], used)):
+            return index + below
         followed_by_gap = index + 1 < len(rows) and not filled(rows[index + 1])
         full = reach(row) == used and (len(row) == width or not followed_by_gap)
         if full or (2 * filled(row) > used and reach(row) < used and len(row) >= width and not followed_by_gap):
@@ -74,15 +74,15 @@ def _first_of_full_width(rows: Rows, width: int) -> int:
         if reach(row) > used and filled(row) >= used and (len(row) == width or not followed_by_gap):
             return index
         above = index
-    return next(index for index, row in enumerate(rows) if filled(row))
+    raise AssertionError("Some row of the usual width reaches as far as most do.")
 
 
-def _is_spread_title(rows: Rows, width: int) -> bool:
-    """Whether the first row is like `Sales,,,printed 31 March`, with a name over every column below it."""
+def _below_spread_title(rows: Rows, width: int) -> int | None:
+    """Where the header is, if the first row is like `Sales,,,printed 31 March` and the next has only names."""
     if 2 * filled(rows[0]) > width or not rows[0][0].strip():
-        return False
-    below = next(filter(filled, rows[1:]), ())
-    return filled(below) >= width and not any(map(_VALUE.fullmatch, below))
+        return None
+    below = next((index for index, row in enumerate(rows) if index and filled(row)), 0)
+    return below if filled(rows[below]) >= width and not any(map(_VALUE.fullmatch, rows[below])) else None
 
 
 def _is_data(rows: Rows, above: Sequence[str]) -> bool:

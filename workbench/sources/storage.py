@@ -51,8 +51,6 @@ class _StoreScan(Scan):
             return
         for frame in stream(self._with_urls, [*self.schema, _URL], [*names, _URL]):
             for (url,), part in frame.partition_by(_URL, as_dict=True, maintain_order=True).items():
-                if url not in self.by_url:
-                    raise DataError(f"{self.file.label} has changed since it was opened; check it again.")
                 yield self.by_url[url], part
 
 

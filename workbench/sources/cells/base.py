@@ -145,8 +145,6 @@ def nulls(length: int, dtype: DataType = pl.Null) -> pl.Series:
 
 def placed(values: pl.Series, at: pl.Series, length: int) -> pl.Series:
     """A longer column with the values at these positions, and null elsewhere."""
-    if not len(at):
-        return nulls(length, values.dtype)
     return values.gather(nulls(length, pl.UInt32).scatter(at, pl.int_range(len(at), dtype=pl.UInt32, eager=True)))
 
 
