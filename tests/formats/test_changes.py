@@ -103,7 +103,7 @@ def test_each_field_is_a_change_in_plain_words_with_its_own_verdict():
         "  x: unit changed from in to cm (breaks consumers and producers)",
         "  x.range: min changed from 0 to 1 (breaks producers)",
         "  x.range: max removed (was 9) (breaks consumers)",
-        "  x.accepted_values: values: 3 added (breaks consumers)",
+        "  x.accepted_values: 3 added to values (breaks consumers)",
         "  x.unique: error rule added: has no duplicates (breaks producers)",
     ]
     assert found.to_dict()["changes"][1].items() >= {"column": "x", "rule": "x.range", "field": "min"}.items()
@@ -119,7 +119,7 @@ def test_values_that_either_side_masks_are_in_nothing_shown(tagged):
 
     found = wb.diff(version(0, wb.RejectedValues(values=[7775])), version(1, wb.NotNull(where="x > 7776")))
     assert len(found.changes) == 8
-    assert "777" not in str(found) + found.to_html(styled=False) + json.dumps(found.to_dict())
+    assert "777" not in str(found) + found._repr_html_() + json.dumps(found.to_dict())
 
 
 def test_users_text_stays_text_in_html():

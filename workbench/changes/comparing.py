@@ -1,138 +1,31 @@
-"""What changed between two contracts, and whom each change breaks.
+"""Two contracts, part by part: what differs, and which way it moves the verdict."""
 
-A looser contract breaks consumers, who may now get data that they were promised never to see. A tighter one breaks
-producers, whose data may no longer pass.
-"""
-
-import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import polars as pl
 
-from workbench.contract import Contract, load
-from workbench.errors import Unevaluable, WorkbenchError
-from workbench.formats import is_contract_file, schemas
-from workbench.rules import Column, ContractModel, Entry, Rule, Shift
+from workbench.changes.outcome import Action, Change
+from workbench.changes.wording import field_change
+from workbench.contract import Contract
+from workbench.errors import Unevaluable
+from workbench.formats import schemas
+from workbench.rules import Column, ContractModel, Entry, Shift
 from workbench.rules.base import LABEL_FIELDS
 from workbench.rules.describing import qualifiers, reads_masked
-from workbench.rules.fields import share_text
 from workbench.rules.shapes import SchemaRule
 from workbench.rules.sql import Condition
 from workbench.types import EXACT_TYPES, ColumnPath, TypeName, families_of, path_text
-from workbench.words import MASK, cut, listing, plural, visible
+from workbench.words import plural, visible
 
-Action = Literal["added", "removed", "changed"]
-REQUIREMENTS = {"forward": Shift.LOOSER, "backward": Shift.TIGHTER, "full": Shift.BOTH}
 _POLICIES = ("warn", "quarantine", "refuse")  # From lenient to strict.
-_NEVER_QUOTED = ("description", "metadata")  # They are long, and may name masked values.
 _NEEDS_ROWS = ("nothing_to_measure", "unknown_update")
 
 
-@dataclass(frozen=True)
-class Change:
-    """One difference. `column` and `rule` say where it is, and `field` what changed there."""
-
-    action: Action
-    column: str | None
-    rule: str | None
-    field: str | None
-    message: str
-    breaks_consumers: bool
-    breaks_producers: bool
-
-    @property
-    def breaks(self) -> str:
-        """`consumers`, `producers`, `consumers and producers`, or nothing."""
-        return _whom(self.breaks_consumers, self.breaks_producers)
-
-    def __str__(self) -> str:
-        return self.message + (f" (breaks {self.breaks})" if self.breaks else "")
-
-
-@dataclass(frozen=True, repr=False)
-class Diff:
-    """The changes from one contract to another. It is false when there are none."""
-
-    changes: tuple[Change, ...]
-
-    @property
-    def breaks_consumers(self) -> bool:
-        return any(change.breaks_consumers for change in self.changes)
-
-    @property
-    def breaks_producers(self) -> bool:
-        return any(change.breaks_producers for change in self.changes)
-
-    @property
-    def summary(self) -> str:
-        """`3 changes; breaks consumers`."""
-        whom = _whom(self.breaks_consumers, self.breaks_producers) or "nobody"
-        return f"{plural(len(self.changes), 'change')}; breaks {whom}" if self.changes else "No changes"
-
-    def meets(self, requirement: str) -> bool:
-        """`forward`: consumers do not break. `backward`: producers do not. `full`: neither do."""
-        if requirement not in REQUIREMENTS:
-            raise WorkbenchError(f"{requirement!r} is no requirement; use {', '.join(REQUIREMENTS)}.")
-        return not REQUIREMENTS[requirement] & _shift(looser=self.breaks_consumers, tighter=self.breaks_producers)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "format": 1,
-            "breaks_consumers": self.breaks_consumers,
-            "breaks_producers": self.breaks_producers,
-            "changes": [asdict(change) for change in self.changes],
-        }
-
-    def __bool__(self) -> bool:
-        return bool(self.changes)
-
-    def __repr__(self) -> str:
-        from workbench.render import printable
-
-        return "\n".join([self.summary, *(f"  {printable(str(change))}" for change in self.changes)])
-
-    def _repr_html_(self) -> str:
-        return self.to_html()
-
-    def to_html(self, *, styled: bool = True) -> str:
-        """With `styled=False` the stylesheet is left to the page."""
-        from workbench import render
-
-        def mark(change: Change) -> render.Mark:
-            if not change.breaks:
-                return render.Mark("✓", "Nobody", "good")
-            symbol, tone = ("✕", "bad") if change.breaks_consumers else ("!", "warn")
-            return render.Mark(symbol, change.breaks.capitalize(), tone)  # type: ignore[arg-type]
-
-        # What breaks comes first, so that it is never among the rows left out.
-        changes = sorted(self.changes, key=lambda change: (not change.breaks_consumers, not change.breaks_producers))
-        rows = [(change.message, mark(change)) for change in changes]
-        return render.table_html(
-            ["Change", "Breaks"] if rows else [], rows, title=self.summary, most=200, styled=styled
-        )
-
-
-def diff(old: Any, new: Any) -> Diff:
-    """What changed, in plain words, and whether it breaks consumers or producers.
-
-    Each side is a contract, a contract's path, or a schema alone: a frame or data file, whose rows are not looked at.
-    """
-    old, new = (load(each) if _names_contract(each) else each for each in (old, new))
-    guide = next((each for each in (old, new) if isinstance(each, ContractModel)), None)
-    old, new = (each if isinstance(each, ContractModel) else schemas.as_found(each, guide) for each in (old, new))
-    return Diff(tuple(_Comparison(_Side(old), _Side(new)).changes()))
-
-
-def _names_contract(given: Any) -> bool:
-    return isinstance(given, str | os.PathLike) and is_contract_file(os.fspath(given))
-
-
-def _whom(consumers: bool, producers: bool) -> str:
-    return " and ".join(["consumers"] * consumers + ["producers"] * producers)
+def changes_between(old: ContractModel, new: ContractModel) -> Iterator[Change]:
+    return _Comparison(_Side(old), _Side(new)).changes()
 
 
 def _shift(*, looser: bool = False, tighter: bool = False) -> Shift:
@@ -221,7 +114,7 @@ class _Comparison:
                 shift = Shift.TIGHTER if stricter else Shift.LOOSER
             elif field == "watermark" and before is not None:
                 shift = Shift.LOOSER
-            yield _change("changed", (), None, field, _words(ContractModel, field, before, after), shift)
+            yield _change("changed", (), None, field, field_change(ContractModel, field, before, after), shift)
 
     def _column_on_one_side(self, path: ColumnPath, *, added: bool) -> Change:
         having, lacking = (self.new, self.old) if added else (self.old, self.new)
@@ -239,7 +132,7 @@ class _Comparison:
 
     def _column(self, path: ColumnPath, old: Column, new: Column) -> Iterator[Change]:
         for field, before, after in _differences(old, new, "rules", "fields", "items"):
-            words, shift = _words(Column, field, before, after), Shift.SAME
+            words, shift = field_change(Column, field, before, after), Shift.SAME
             if field == "type":
                 shift = _shift(looser=not _within(after, before), tighter=not _within(before, after))
                 verb = {Shift.LOOSER: "widened", Shift.TIGHTER: "narrowed"}.get(shift, "changed")
@@ -303,7 +196,7 @@ class _Comparison:
             masked = any(self._qualifiers(entry) != entry.rule.qualifiers() for entry in (old, new))
         else:
             masked = self._is_masked(old) or self._is_masked(new)
-        return _words(type(new.rule), field, before, after, masked=masked)
+        return field_change(type(new.rule), field, before, after, masked=masked)
 
 
 def _differences(old: Any, new: Any, *but: str) -> Iterator[tuple[str, Any, Any]]:
@@ -342,36 +235,3 @@ def _paired(old: list[Entry], new: list[Entry]) -> tuple[list[tuple[Entry, Entry
         old, new = [e for e in old if e.id not in taken_old], [e for e in new if e.id not in taken_new]
         pairs += found
     return sorted(pairs, key=lambda pair: pair[1].index or 0), old, new
-
-
-def _words(owner: type[Rule | Column | ContractModel], field: str, old: Any, new: Any, *, masked: bool = False) -> str:
-    sort = owner.sort_of(field)
-
-    def shown(value: Any) -> str:
-        if masked and sort in ("value", "values", "number"):
-            return MASK
-        if sort == "sql":
-            return cut(" ".join((Condition.masked(value) if masked else value).split()), 160)
-        if hasattr(value, "given"):
-            return ", ".join(f"{key}={each!r}" for key, each in value.given().items()) or "the defaults"
-        return (
-            share_text(value)
-            if sort == "share"
-            else str(value).lower()
-            if isinstance(value, bool)
-            else visible(str(value))
-        )
-
-    def several(values: Sequence[str]) -> str:
-        return plural(len(values), "value") if masked and sort == "values" else listing([shown(v) for v in values])
-
-    if field in _NEVER_QUOTED:
-        return f"{field} {'changed' if old and new else 'added' if new else 'removed'}"
-    if isinstance(new, tuple):
-        before, after = set(old), set(new)
-        moves = (("added", [v for v in new if v not in before]), ("removed", [v for v in old if v not in after]))
-        said = "; ".join(f"{several(values)} {verb}" for verb, values in moves if values)
-        return f"{field}: {said}" if said else f"{field} in another order"
-    if old is None or new is None:
-        return f"{field} set to {shown(new)}" if old is None else f"{field} removed (was {shown(old)})"
-    return f"{field} changed from {shown(old)} to {shown(new)}"

@@ -1,131 +1,40 @@
-"""JSON Schema, both ways. A row is an object; references outside the file are never followed."""
+"""From a JSON Schema to a contract. References outside the file are never followed."""
 
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import unquote
 
 from workbench.formats.base import Imported, Request
+from workbench.formats.jsonschema.writing import CLOSED, LENGTHS, Writer
 from workbench.formats.keywords import (
     JSON_ANNOTATIONS,
     JSON_FORMATS,
     exclusive_bound,
     is_hard,
-    is_never_missing,
     json_type,
 )
 from workbench.formats.loose import (
     Node,
-    filled,
     listed,
     mapping,
     mappings,
-    number,
     rule_at,
     text,
     texts,
     without,
     word,
-    written,
 )
 from workbench.formats.producers import (
     NOTE,
     Field,
     Reading,
-    as_json,
-    carried_by,
-    column_note,
-    contract_note,
-    not_null_places,
-    shape_of,
-    unenforced,
 )
-from workbench.formats.sql_text import pattern_fields, searching
-from workbench.rules import Column, ContractModel, Rule
+from workbench.formats.sql_text import pattern_fields
+from workbench.rules import Column, Rule
 from workbench.rules.fields import free_form
-from workbench.rules.literals import parse_boolean
-from workbench.types import ITEMS, NUMBERS, ColumnPath, TypeName, families_of
+from workbench.types import ITEMS, ColumnPath, families_of
 
-DIALECT = "https://json-schema.org/draft/2020-12/schema"
-_CLOSED = {"kind": "no_extra_columns"}
-_LENGTHS = {"string": ("minLength", "maxLength"), "list": ("minItems", "maxItems")}
 _MOST_REFERENCES = 50
-
-
-def write(contract: ContractModel) -> tuple[str, list[str]]:
-    writer = _Writer()
-    head = {"$schema": DIALECT, "title": contract.name} | filled({"description": contract.description})
-    document = head | {"type": "object", NOTE: contract_note(contract)} | writer.members((), contract.columns)
-    for index, rule in enumerate(contract.table):
-        if rule.kind == _CLOSED["kind"] and is_hard(rule):
-            document["additionalProperties"] = False
-            writer.enforced.append(((), index))
-    document |= without(carried_by(contract, "jsonschema"), *document)
-    return as_json(document), unenforced(contract, "JSON Schema", writer.enforced)
-
-
-class _Writer:
-    def __init__(self) -> None:
-        self.enforced: list[tuple[ColumnPath, int]] = []
-
-    def members(self, path: ColumnPath, columns: Sequence[Column]) -> Node:
-        properties = {each.name: self.schema((*path, each.name or ""), each) for each in columns}
-        required = [each.name for each in columns if not each.optional and each.severity == "error"]
-        return {"properties": properties} | filled({"required": required})
-
-    def schema(self, path: ColumnPath, column: Column) -> Node:
-        shape, may_be_null = shape_of(column), not is_never_missing(column)
-        node = _type_keywords(shape) if column.severity == "error" or column.fields or column.items else {}
-        if "type" in node:
-            self.enforced += not_null_places(path, column)
-            node["type"] = [node["type"], "null"] if may_be_null else node["type"]
-        node |= filled({"description": column.description})
-        said = set()
-        for index, rule in enumerate(column.rules):
-            if is_hard(rule) and rule.kind not in said:
-                said.add(rule.kind)
-                keywords = _rule_keywords(rule, shape) if "type" in node else {}
-                self.enforced += [(path, index)] if keywords else []
-                node |= keywords
-        if "enum" in node and may_be_null:
-            node["enum"].append(None)
-        if column.fields:
-            node |= self.members(path, column.fields)
-        if column.items is not None:
-            node["items"] = self.schema((*path, ITEMS), column.items)
-        return node | without(carried_by(column, "jsonschema"), *node) | {NOTE: column_note(column, column.name)}
-
-
-def _type_keywords(shape: TypeName | None) -> Node:
-    if shape is None:
-        return {}
-    if families_of(shape) <= NUMBERS:
-        return {"type": "integer" if families_of(shape) == {"integer"} else "number"}
-    if shape == "binary":
-        return {"type": "string", "contentEncoding": "base64"}
-    if format := next((name for name, each in JSON_FORMATS.items() if each == shape), None):
-        return {"type": "string", "format": format}
-    return {"type": {"list": "array", "struct": "object"}.get(shape, shape)}
-
-
-def _rule_keywords(rule: Any, shape: TypeName | None) -> Node:
-    """Nothing where JSON Schema cannot say all of the rule."""
-    is_number = shape is not None and families_of(shape) <= NUMBERS
-
-    def value(spelled: str) -> Any:
-        if is_number:
-            return None if (found := number(spelled)) is None else written(found)
-        return spelled if shape in ("string", "date") else parse_boolean(spelled) if shape == "boolean" else None
-
-    if rule.kind in ("accepted_values", "rejected_values"):
-        values = list(dict.fromkeys(map(value, rule.values)))
-        if values and None not in values:
-            return {"enum": values} if rule.kind == "accepted_values" else {"not": {"enum": values}}
-    if rule.kind == "range" and is_number:
-        bounds = {key: value(each) for key, each in (("minimum", rule.min), ("maximum", rule.max)) if each is not None}
-        return {} if None in bounds.values() else bounds
-    if rule.kind == "length" and shape in _LENGTHS:
-        return filled(dict(zip(_LENGTHS[shape], (rule.min, rule.max), strict=True)))
-    return {"pattern": searching(rule.regex, rule.match)} if rule.kind == "pattern" and shape == "string" else {}
 
 
 def read(parsed: Any, request: Request) -> Imported:
@@ -145,17 +54,17 @@ def read(parsed: Any, request: Request) -> Imported:
     if reader.carries_references:
         root.carried |= {key: document[key] for key in ("$defs", "definitions") if key in document}
     ours = (rule_at((), each) for each in mappings(mapping(root.note).get("table")))
-    stated = [_CLOSED] if any(_is_closing(rule) for rule in ours) else []
+    stated = [CLOSED] if any(_is_closing(rule) for rule in ours) else []
     return Imported(reading.contract(root, _restated, stated), "jsonschema")
 
 
 def _is_closing(rule: Rule | None) -> bool:
-    return rule is not None and rule.kind == _CLOSED["kind"] and is_hard(rule)
+    return rule is not None and rule.kind == CLOSED["kind"] and is_hard(rule)
 
 
 def _restated(column: Column) -> Field:
     is_required = column.name is None or (not column.optional and column.severity == "error")
-    node = _Writer().schema(("x",), column)
+    node = Writer().schema(("x",), column)
     return _Reader({}, Reading(Request(), "jsonschema")).field(column.name, node, ("x",), (), is_required=is_required)
 
 
@@ -237,7 +146,7 @@ class _Reader:
             if self._reading.may_enter(path, again, around):
                 found.items = self.field(None, items, (*path, ITEMS), around, is_required=True)
         if not path and node.get("additionalProperties") is False and "patternProperties" not in node:
-            found.rules = [_CLOSED]
+            found.rules = [CLOSED]
             del node["additionalProperties"]
         self._carry(found, node, path)
         return found
@@ -292,7 +201,7 @@ class _Reader:
                 del node[key]
             elif key in node:
                 take(keys, *exclusive_bound(node.get(keys[-1]), found.type, upper=inclusive == "maximum"))
-        for kind, (low, high) in (("range", ("minimum", "maximum")), *(("length", each) for each in _LENGTHS.values())):
+        for kind, (low, high) in (("range", ("minimum", "maximum")), *(("length", each) for each in LENGTHS.values())):
             if low in node or high in node:
                 take([low, high], {"kind": kind, "min": node.get(low), "max": node.get(high)})
         if "pattern" in node:

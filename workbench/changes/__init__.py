@@ -1,0 +1,31 @@
+"""What changed between two contracts, and whom each change breaks.
+
+A looser contract breaks consumers, who may now get data that they were promised never to see. A tighter one breaks
+producers, whose data may no longer pass.
+"""
+
+import os
+from typing import Any
+
+from workbench.changes.comparing import changes_between
+from workbench.changes.outcome import Change, Diff
+from workbench.contract import load
+from workbench.formats import is_contract_file, schemas
+from workbench.rules import ContractModel
+
+__all__ = ["Change", "Diff", "diff"]
+
+
+def diff(old: Any, new: Any) -> Diff:
+    """What changed, in plain words, and whether it breaks consumers or producers.
+
+    Each side is a contract, a contract's path, or a schema alone: a frame or data file, whose rows are not looked at.
+    """
+    old, new = (load(each) if _names_contract(each) else each for each in (old, new))
+    guide = next((each for each in (old, new) if isinstance(each, ContractModel)), None)
+    old, new = (each if isinstance(each, ContractModel) else schemas.as_found(each, guide) for each in (old, new))
+    return Diff(tuple(changes_between(old, new)))
+
+
+def _names_contract(given: Any) -> bool:
+    return isinstance(given, str | os.PathLike) and is_contract_file(os.fspath(given))

@@ -1,0 +1,45 @@
+"""A field's change in plain words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from workbench.rules import Column, ContractModel, Rule
+from workbench.rules.fields import share_text
+from workbench.rules.sql import Condition
+from workbench.words import MASK, cut, listing, plural, visible
+
+_NEVER_QUOTED = ("description", "metadata")  # They are long, and may name masked values.
+
+
+def field_change(
+    owner: type[Rule | Column | ContractModel], field: str, old: Any, new: Any, *, masked: bool = False
+) -> str:
+    sort = owner.sort_of(field)
+
+    def shown(value: Any) -> str:
+        if masked and sort in ("value", "values", "number"):
+            return MASK
+        if sort == "sql":
+            return cut(" ".join((Condition.masked(value) if masked else value).split()), 160)
+        if hasattr(value, "given"):
+            return ", ".join(f"{key}={each!r}" for key, each in value.given().items()) or "the defaults"
+        if isinstance(value, bool):
+            return str(value).lower()
+        return share_text(value) if sort == "share" else visible(str(value))
+
+    def several(values: Sequence[str]) -> str:
+        return plural(len(values), "value") if masked and sort == "values" else listing([shown(v) for v in values])
+
+    if field in _NEVER_QUOTED:
+        return f"{field} {'changed' if old and new else 'added' if new else 'removed'}"
+    if isinstance(new, tuple):
+        before, after = set(old), set(new)
+        moves = (
+            ("added to", [v for v in new if v not in before]),
+            ("removed from", [v for v in old if v not in after]),
+        )
+        said = "; ".join(f"{several(values)} {verb} {field}" for verb, values in moves if values)
+        return said or f"{field} in another order"
+    if old is None or new is None:
+        return f"{field} set to {shown(new)}" if old is None else f"{field} removed (was {shown(old)})"
+    return f"{field} changed from {shown(old)} to {shown(new)}"
