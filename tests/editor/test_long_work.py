@@ -71,8 +71,19 @@ def test_an_unexpected_error_shows_in_the_banner(ws, edit, good, monkeypatch):
     assert "ZeroDivisionError: division by zero" in user.text
 
 
+def test_a_panic_in_a_click_shows_in_the_banner(ws, edit, good, monkeypatch):
+    def panic(*_):
+        raise pl.exceptions.PanicException("out of range")
+
+    user = edit(good, "shop")
+    monkeypatch.setattr("workbench.editor.outline.starting_fields", panic)
+    user.click("id", "+ Add rule")
+    user.click("Within bounds", error=True)
+    assert "out of range" in user.text
+
+
 def test_a_large_frame_shows_before_its_proposal_is_ready(edit, good, monkeypatch):
-    monkeypatch.setattr("workbench.editor.session._FEW_CELLS", 10)
+    monkeypatch.setattr("workbench.editor.table._FEW_CELLS", 10)
     release = threading.Event()
     monkeypatch.setattr("workbench.editor.session.proposed", lambda *a, **k: release.wait() and proposed(*a, **k))
     editor = wb.edit(good, "fresh")

@@ -260,6 +260,16 @@ def test_the_chart_marks_unlisted_values_and_draws_bounds(ws, edit, bad):
     assert "min 0 max 89 0 ✕ 10 99" in user.text
 
 
+def test_the_chart_marks_tolerated_values_only_while_their_rule_is_open(edit, good):
+    amount = wb.Column(name="amount", rules=[wb.Range(max=97_000, tolerance="5%")])
+    frame = good.select(pl.col("amount").cast(pl.Int64) * 1000)
+    user = edit(frame, contract=wb.Contract(name="t", columns=[amount]))
+    user.click("amount")
+    assert "max 97000 0 99,000" in user.text
+    user.click("Is at most")
+    assert "0 ✕ 2 99,000" in user.text
+
+
 def test_a_masked_column_s_values_appear_nowhere(ws, edit, bad):
     user = edit(bad, "shop")
     assert "Online" in user.html

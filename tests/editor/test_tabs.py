@@ -163,3 +163,11 @@ def test_a_backtest_s_change_is_applied_with_a_click(ws, edit, bad):
     user.click("channel.accepted_values: ")
     assert "Online" in user.editor.contract.entries["channel.accepted_values"].rule.values
     assert "0 of 4 batches" in user.text
+
+
+@pytest.mark.parametrize(("days_apart", "period"), [(1, "day"), (3, "week"), (400, "month")])
+def test_a_backtest_starts_with_a_period_that_suits_the_span_of_the_data(ws, edit, good, days_apart, period):
+    days = pl.Series("on", [date(2026, 1, 1) + timedelta(n * days_apart) for n in range(100)])
+    user = edit(good.with_columns(days), "shop")
+    user.click("Backtest")
+    assert user.field("Split the data by").value == f"on:{period}"

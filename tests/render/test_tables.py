@@ -12,18 +12,16 @@ def test_failing_rows_have_their_cell_highlighted():
     rows = pl.DataFrame(
         {"_row": [11_802, 3], "channel": ["Online", " Retail"], "amount": [84.1, 19.95], "on": [date(2026, 3, 1), None]}
     )
-    html = Html(render.rows_html(rows, highlight=["channel"], total=7))
+    html = Html(render.rows_html(rows, highlight=["channel"]))
     assert html.of_tag("th") == ["row", "channel", "amount", "on"]
     assert html.of_tag("td") == ["11,802", "Online", "84.10", "2026-03-01", "3", "“ Retail”", "19.95", "null"]
     assert html.of_class("wb-hit") == ["Online", "“ Retail”"]
-    assert html.of_class("wb-foot") == ["5 more rows"]
 
 
-def test_a_wide_frame_keeps_its_highlighted_column_and_its_reasons():
-    rows = pl.DataFrame({f"c{index}": [index] * 50 for index in range(500)} | {"_broken": [["a", "b"]] * 50})
-    html = Html(render.rows_html(rows, highlight=["c499"], most=1, most_columns=2))
-    assert html.of_tag("td") == ["0", "499", "a, b"]
-    assert html.of_class("wb-foot") == ["49 more rows · 498 more columns"]
+def test_a_wide_frame_says_how_many_columns_are_left_out():
+    html = Html(render.rows_html(pl.DataFrame({"_row": [7]} | {f"c{index}": [index] for index in range(500)})))
+    assert html.of_tag("td") == ["7", *map(str, range(12))]
+    assert html.of_class("wb-foot") == ["488 more columns"]
 
 
 def test_rows_hide_the_masked_columns_and_show_any_other_value_as_text():

@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, cast
 
 import polars as pl
 
@@ -15,6 +15,7 @@ from workbench.editor.session import Session
 from workbench.errors import WorkbenchError
 from workbench.report import Report
 from workbench.results import Findings
+from workbench.rules import ReadOptions
 from workbench.sources import Watch
 from workbench.workspace import Workspace
 
@@ -122,12 +123,12 @@ def edit(
     *,
     contract: Contract | str | os.PathLike[str] | None = None,
     workspace: Workspace | str | os.PathLike[str] | None = None,
-    **options: Unpack[CheckOptions],
+    **options: Any,
 ) -> Editor:
     """Open the editor on a frame or a file, with the saved contract of that name, else a proposal.
 
     `wb.edit("orders")` opens a saved contract with no data. `contract` is one to start from, or its path. The other
-    options are those of `check`.
+    options are those of `check`, and the keys of `read`, such as `sheet=` and `encoding=`.
     """
     workspace = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
     if isinstance(name, Contract) and contract is None:
@@ -140,11 +141,12 @@ def edit(
     if name is None and start is None and isinstance(data, str) and data in workspace:
         data, name = None, data
     name = name or (start.name if start else name_for(data))
-    session = Session(name, workspace, options)
-    prepare(session.contract, pl.DataFrame(), options, Watch())  # A wrong option raises here, not in a banner.
+    read = {key: options.pop(key) for key in ReadOptions.model_fields if key in options}
+    session = Session(name, workspace, cast(CheckOptions, options))
+    prepare(session.contract, pl.DataFrame(), session.options, Watch())  # A wrong option raises here, not in a banner.
     if data is None and start is None and not (session.draft.base or session.stored.draft_file.is_file()):
         workspace.versions(name)  # Raises for a name that the workspace never had.
-    session.open(data, start)
+    session.open(data, start, read)
     return Editor(session)
 
 

@@ -1,6 +1,7 @@
 """The rows behind a result, as the editor shows them and as a file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -8,20 +9,48 @@ from workbench.editor.live import Judged
 from workbench.engine import Check
 from workbench.errors import Unevaluable
 from workbench.sources import Watch, collect, csv_for_people, open_source
+from workbench.types import ColumnPath, path_text
 
 MOST_DOWNLOADED_CELLS = 1_000_000
 
 
-def page_of_rows(judged: Judged, start: int, size: int, watch: Watch) -> pl.DataFrame:
-    return _rows(judged.check, [judged.entry.id], watch, reasons=False, limit=start + size)[start:]
+@dataclass(frozen=True)
+class Page:
+    rows: pl.DataFrame
+    """`_row`, the values that the rule judged, and then the other columns."""
+    judged: Sequence[str]
+    masked: Sequence[str]
 
 
-def judged_columns(judged: Judged) -> list[str]:
-    """The columns whose cells to highlight."""
+def page_of_rows(judged: Judged, start: int, size: int, watch: Watch) -> Page:
+    check = judged.check
+    rows = _rows(check, [judged.entry.id], watch, reasons=False, limit=start + size)[start:]
+    position, *columns = rows.get_columns()
+    whole: dict[ColumnPath, pl.Series] = {(each.name,): each for each in columns}
+    first = dict(_innermost(path, whole) for path in _inputs(judged) if path[:1] in whole)
+    shown = first | whole
+    names = {path: path_text(path) if len(path) > 1 else str(path[0]) for path in shown}
+    return Page(
+        pl.DataFrame([position, *(values.alias(names[path]) for path, values in shown.items())]),
+        judged=[names[path] for path in first],
+        masked=[names[path] for path in shown if check.contract.is_masked(path)],
+    )
+
+
+def _inputs(judged: Judged) -> Sequence[ColumnPath]:
     try:
-        return [str(path[0]) for path in judged.entry.rule.inputs(judged.entry.path, list(judged.check.source.schema))]
+        return judged.entry.rule.inputs(judged.entry.path, list(judged.check.source.schema))
     except Unevaluable:
-        return []
+        return ()
+
+
+def _innermost(path: ColumnPath, columns: Mapping[ColumnPath, pl.Series]) -> tuple[ColumnPath, pl.Series]:
+    """A struct's field by itself, as it would be lost in the text of the whole. A list stays whole."""
+    values, depth = columns[path[:1]], 1
+    while depth < len(path) and isinstance(values.dtype, pl.Struct) and path[depth] in values.struct.fields:
+        values, depth = values.struct.unnest().get_column(str(path[depth])), depth + 1
+    is_taken = depth > 1 and (path_text(path[:depth]),) in columns
+    return (path[:1], columns[path[:1]]) if is_taken else (path[:depth], values)
 
 
 def rows_file(check: Check, ids: Sequence[str], watch: Watch) -> tuple[bytes, int, bool]:

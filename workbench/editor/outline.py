@@ -7,11 +7,10 @@ from typing import Any
 import polars as pl
 
 from workbench.contract import Contract
+from workbench.editor.renaming import with_references_renamed
 from workbench.editor.table import Table
-from workbench.results import Result
 from workbench.rules import KINDS, Column, Entry, Rule, editing
 from workbench.types import ITEMS, ColumnPath, declared_for, families_of, family, path_text
-from workbench.words import cut, nearest
 
 
 @dataclass(frozen=True)
@@ -32,15 +31,6 @@ class Group:
     def offered(self) -> bool:
         """Only the data has it."""
         return bool(self.path) and self.column is None
-
-
-@dataclass(frozen=True)
-class Remedy:
-    """A one-click change: the whole contract after it, and the id of the rule that shows its effect."""
-
-    label: str
-    contract: Contract
-    rule_id: str
 
 
 def groups(contract: Contract, table: Table | None) -> list[Group]:
@@ -74,27 +64,12 @@ def declare(contract: Contract, path: ColumnPath, table: Table | None) -> Contra
 
 
 def with_column(contract: Contract, path: ColumnPath, column: Column) -> tuple[Contract, ColumnPath]:
-    """The contract with this column changed, and its path. A new name also reaches the fields that held the old."""
+    """The contract with this column changed, and its path. A new name also reaches the rules that held the old."""
     changed = editing.put_column(contract, path, column)
     if path[-1] is ITEMS or column.name == path[-1]:
         return changed, path
-    old, new = str(path[-1]), column.name or ""
-    if len(path) == 1:
-        for entry in list(changed.entries.values()):
-            if entry.index is not None and (fields := _renamed_fields(entry.rule, old, new)):
-                changed = editing.replace_rule(changed, entry.id, entry.rule.replace(**fields))
-        changed = changed.replace(watermark=new) if changed.watermark == old else changed
-    return changed, (*path[:-1], new)
-
-
-def _renamed_fields(rule: Rule, old: str, new: str) -> dict[str, Any]:
-    changes: dict[str, Any] = {}
-    for name, value in rule.given().items():
-        if rule.sort_of(name) == "column" and value == old:
-            changes[name] = new
-        elif rule.sort_of(name) == "columns" and old in value:
-            changes[name] = [new if each == old else each for each in value]
-    return changes
+    new = column.name or ""
+    return with_references_renamed(changed, path, new), (*path[:-1], new)
 
 
 def with_rule(contract: Contract, entry: Entry, rule: Rule) -> Contract:
@@ -109,39 +84,6 @@ def id_at(contract: Contract, path: ColumnPath, index: int | None) -> str | None
     """The id of the rule in this place; the index -1 is the last."""
     there = [entry for entry in contract.entries.values() if entry.path == path]
     return next((entry.id for entry in reversed(there) if index in (-1, entry.index)), None)
-
-
-def remedies(contract: Contract, entry: Entry, result: Result, table: Table | None) -> list[Remedy]:
-    if not result.broken:
-        return []
-    found = list(_column_remedies(contract, entry, result, table)) if entry.index is None and table else []
-    if result.cause == "extra_column" and table:
-        extra = [path for path in undeclared(contract, table) if len(path) == 1]
-        declared = contract
-        for path in extra:
-            declared = declare(declared, path, table)
-        label = f"Add “{cut(str(extra[0][0]), 30)}”" if len(extra) == 1 else f"Add these {len(extra):,} columns"
-        found.append(Remedy(label, declared, entry.id))
-    return found + [
-        Remedy(fix.label, with_rule(contract, entry, fix.rule), entry.id) for fix in entry.rule.fixes(result)
-    ]
-
-
-def _column_remedies(contract: Contract, entry: Entry, result: Result, table: Table) -> Iterator[Remedy]:
-    column, dtype = contract.columns_by_path[entry.path], table.type_at(entry.path)
-
-    def remedy(label: str, **changes: Any) -> Remedy:
-        changed, path = with_column(contract, entry.path, column.replace(**changes))
-        return Remedy(label, changed, id_at(changed, path, None) or entry.id)
-
-    if dtype is None and entry.path[-1] is not ITEMS:
-        beside = [path[-1] for path in undeclared(contract, table) if path[:-1] == entry.path[:-1]]
-        if near := nearest(str(entry.path[-1]), [name for name in beside if isinstance(name, str)]):
-            yield remedy(f"Rename to “{cut(near, 30)}”", name=near)
-        yield remedy("Make it optional", optional=True)
-    found = declared_for(dtype) if dtype is not None and result.cause == "type_mismatch" else None
-    if found and not (column.fields or column.items):
-        yield remedy(f"Change the type to {found}", type=found)
 
 
 def suited_kinds(group: Group, table: Table | None) -> list[type[Rule]]:

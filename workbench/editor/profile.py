@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, TypeGuard
 from zoneinfo import ZoneInfo
@@ -22,6 +22,7 @@ from workbench.words import number
 MOST_BARS = 5
 BINS = 40
 _FEW_NUMBERS = 5
+_PAST_YEARS = 10_000
 
 
 @dataclass(frozen=True)
@@ -44,24 +45,25 @@ class Histogram:
 @dataclass(frozen=True)
 class Profile:
     missing: int
+    unparsed: int
     distinct: int | None
     bars: Sequence[Bar] = ()
     histogram: Histogram | None = None
 
 
-def profile(values: pl.Series, rules: Sequence[Rule], zone: ZoneInfo, *, masked: bool) -> Profile:
-    present = values.drop_nulls()
-    missing, kind = len(values) - len(present), family(values.dtype)
-    if kind not in SCALARS:
-        return Profile(missing, None)
-    distinct = present.n_unique()
-    if masked or not distinct:
-        return Profile(missing, distinct)
+def profile(
+    values: pl.Series, unparsed: int, rules: Sequence[Rule], marking: Sequence[Rule], zone: ZoneInfo, *, masked: bool
+) -> Profile:
+    """`rules` have their bounds drawn, and those that are `marking` also the values that they reject."""
+    present, kind = values.drop_nulls(), family(values.dtype)
+    found = Profile(values.null_count() - unparsed, unparsed, present.n_unique() if kind in SCALARS else None)
+    if masked or not found.distinct:
+        return found
     drawn = [rule for rule in rules if is_drawn(rule) and _suits(rule, kind)]
-    rejects = _rejecting(drawn, Scope(datetime.now(UTC), zone, [values.dtype]))
-    if kind in NUMBERS | TEMPORALS and distinct > _FEW_NUMBERS:
-        return Profile(missing, distinct, histogram=_histogram(present, drawn, rejects, zone))
-    return Profile(missing, distinct, bars=_bars(present, rejects, all_differ=distinct == len(present)))
+    rejects = _rejecting([rule for rule in drawn if rule in marking], Scope(datetime.now(UTC), zone, [values.dtype]))
+    if kind in NUMBERS | TEMPORALS and found.distinct > _FEW_NUMBERS:
+        return replace(found, histogram=_histogram(present, drawn, rejects, zone))
+    return replace(found, bars=_bars(present, rejects, all_differ=found.distinct == len(present)))
 
 
 def is_drawn(rule: Rule) -> TypeGuard[ValueRule]:
@@ -123,7 +125,8 @@ def _histogram(
         return min(1.0, max(0.0, (at - low) / (high - low)))
 
     ends = present.gather([places.arg_min() or 0, places.arg_max() or 0])
-    first, last = map(number, ends) if ends.dtype.is_float() else as_texts(ends)
+    grouped = ends.dtype.is_float() or (ends.dtype.is_integer() and max(-least, greatest) >= _PAST_YEARS)
+    first, last = map(number, ends) if grouped else as_texts(ends)
     return Histogram(
         bins=[Bar("", totals.get(index, 0), rejected.get(index, 0)) for index in range(count)],
         ends=(first, last),

@@ -1,13 +1,11 @@
-"""All that the editor does, with no widgets: edits, live results, saving, and what it has to tell or ask."""
+"""The editor with no widgets: a draft over some data, and its results. `recording` takes it to the workspace."""
 
-import math
-import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
+
+import polars as pl
 
 from workbench import render
 from workbench.changes import Diff, diff
@@ -16,35 +14,22 @@ from workbench.contract import Contract
 from workbench.editor.draft import Draft, same
 from workbench.editor.jobs import PATIENCE, Jobs, Lookups
 from workbench.editor.live import Live
+from workbench.editor.messages import Notice, Question
 from workbench.editor.stored import Stored
+from workbench.editor.table import is_small
 from workbench.engine import Check
-from workbench.errors import CheckTimeout, ConflictError, DataError, WorkbenchError
+from workbench.errors import CheckTimeout, DataError, WorkbenchError
 from workbench.proposal import proposed
-from workbench.render.marks import Tone
 from workbench.report import Report
 from workbench.results import Findings
+from workbench.rules import ReadOptions
 from workbench.sources import Watch
 from workbench.words import first_line, span
 from workbench.workspace import Backstage, Workspace
 
 TIMEOUT = 120.0
-_FEW_CELLS = 2_000_000
-_FEW_BYTES = 8_000_000
-
-
-@dataclass(frozen=True)
-class Notice:
-    tone: Tone
-    text: str
-    error: BaseException | None = None
-
-
-@dataclass(frozen=True)
-class Question:
-    text: str
-    answers: Sequence[tuple[str, Callable[[], None]]]
-    """Besides these, it can always be dismissed."""
-    changes: Sequence[tuple[str, Diff]] = ()
+_PROPOSING = "Proposing rules"
+_TOO_LATE = Notice("none", "You began before the proposal was ready; “Propose” offers its rules.")
 
 
 class Session:
@@ -64,9 +49,13 @@ class Session:
         self.draft = Draft(saved or Contract(name=name), saved, self.stored.draft_file, self.stored.write_draft)
         self._changes: tuple[Contract | None, Contract, Diff] | None = None
         self._whole: tuple[Contract, Any, Report] | None = None
+        self._last_proposal: Contract | None = None
 
-    def open(self, data: Any, start: Contract | None) -> None:
-        """Edits that were left unsaved come first, then `start`, the saved contract, and a proposal."""
+    def open(self, data: Any, start: Contract | None, read: Mapping[str, Any]) -> None:
+        """Edits that were left unsaved come first, then `start`, the saved contract, and a proposal.
+
+        `read` keys go into whichever it is.
+        """
         with self.jobs.lock:
             if start is not None:
                 self.draft.begin_with(start)
@@ -75,10 +64,12 @@ class Session:
                 recovered = self.draft.recover()
             if recovered:
                 self.notice = Notice("none", "Your unsaved edits are back as you left them.")
+            if read:
+                take = self.draft.change if recovered else self.draft.begin_with
+                take(self.contract.replace(read=self.contract.read.replace(**read)))
             if data is not None and not (recovered or start or self.draft.base):
-                patience = None if _is_small(data) else 0
-                work = partial(self._proposal, data, None)
-                self.jobs.start("opening", work, self._begin, label="Proposing rules", patience=patience)
+                patience = None if is_small(data) else 0
+                self.jobs.start("opening", self._proposing(data), self._begin, label=_PROPOSING, patience=patience)
                 self._raise_data_error()
             self.use(data)
 
@@ -108,7 +99,7 @@ class Session:
         with self.jobs.lock:
             try:
                 yield
-            except Exception as error:
+            except (Exception, pl.exceptions.PanicException) as error:
                 self.fail(error)
 
     def fail(self, error: BaseException) -> None:
@@ -127,7 +118,7 @@ class Session:
         self.notice = None if self.notice and isinstance(self.notice.error, DataError) else self.notice
         self.jobs.stop("check")
         self.live.use(data)
-        self.live.update(self.contract, None if _is_small(data) else PATIENCE)
+        self.live.update(self.contract, None if is_small(data) else PATIENCE)
         try:
             self._raise_data_error()
         except DataError:
@@ -164,55 +155,20 @@ class Session:
             self.draft.rebase(saved)
             self.change(saved)
         else:
-            work = partial(self._proposal, self._data(), None)
-            self.jobs.start("propose", work, self.change, label="Proposing rules")
+            self._propose_afresh()
+
+    def read_with(self, options: ReadOptions) -> None:
+        """A proposal that nobody has edited was of the wrong sheet or the wrong cells, so it is made again."""
+        proposal = self._last_proposal
+        untouched = proposal is not None and same(proposal.replace(read=None), self.contract.replace(read=None))
+        self.change(self.contract.replace(read=options))
+        if untouched and self.draft.base is None and self.live.data is not None:
+            self._propose_afresh()
 
     def propose(self, offer: Callable[[Contract], None]) -> None:
         """`offer` gets the draft with what the data suggests added to it."""
         self.jobs.stop("opening")
-        self.jobs.start("propose", partial(self._proposal, self._data(), self.contract), offer, label="Proposing rules")
-
-    def check_now(self) -> None:
-        """Check all of the data. It is recorded if the draft is the saved contract."""
-        self.stored.reload()
-        contract, data = self.contract, self.live.data
-        if same(contract, self.stored.contract()) and (data is not None or self.stored.served):
-            subject = "Checked the served file" if data is None else "Checked"
-            self._check(partial(self.backstage.check, self.name, data, self.options), f"{subject}, and recorded:")
-        else:
-            work = partial(self._report, contract, self._data())
-            self._check(work, "Checked the draft; until it is saved, checks are not recorded:")
-
-    def save(self, *, agreed: bool = False) -> None:
-        """Save and check, or first ask about someone else's save or a change that breaks consumers."""
-        self.stored.reload()
-        theirs = self.stored.contract()
-        if theirs is not None and not same(theirs, self.draft.base) and not same(theirs, self.contract):
-            self._ask_about_conflict(theirs)
-            return
-        self.draft.rebase(theirs)
-        if self.changes.breaks_consumers and not agreed:
-            breaking = Diff(tuple(change for change in self.changes.changes if change.breaks_consumers))
-            text = "This breaks consumers: they may now get data that the saved contract rules out."
-            self.question = Question(text, [("Save anyway", partial(self.save, agreed=True))], [("", breaking)])
-            return
-        try:
-            saved = self.workspace.save(self.contract)
-        except ConflictError:
-            self._ask_about_conflict(self.workspace.contract(self.name))
-            return
-        self.stored.reload()
-        self.draft.rebase(saved)
-        said = f"Saved version {saved.version}."
-        self.notice = Notice("good", said)
-        if self.stored.served or self.live.data is not None:
-            work = partial(self.backstage.check_saved, self.name, self.live.data, self.options)
-            subject = "The served file" if self.stored.served else "Checked"
-            self._check(work, f"{said} {subject}:", of_loaded_data=not self.stored.served)
-
-    def ask_to_remove(self) -> None:
-        text = f"Remove {self.name}? The gate will let its data through unchecked. Its versions and history stay."
-        self.question = Question(text, [("Yes, remove it", self._remove)])
+        self.jobs.start("propose", self._proposing(self.require_data(), self.contract), offer, label=_PROPOSING)
 
     def cancel(self) -> None:
         self.jobs.stop_all(only_labelled=True)
@@ -226,8 +182,33 @@ class Session:
             return None
         if whole is None or whole[0] is not contract or whole[1] is not data:
             with watching(self.options.get("timeout")) as watch:
-                whole = self._whole = (contract, data, self._report(contract, data, watch))
+                whole = self._whole = (contract, data, self.unrecorded(contract, data, watch))
         return whole[2]
+
+    def unrecorded(self, contract: Contract, data: Any, watch: Watch) -> Report:
+        check, findings = self._run(contract, data, watch, None)
+        return Report._of(findings, check)
+
+    def check_whole(self, work: Callable[[Watch], Report | None], said: str, *, of_loaded_data: bool = True) -> None:
+        """Run a check of all rows in the background. Its tally follows `said` in a notice."""
+        contract, data = self.contract, self.live.data
+
+        def done(report: Report | None) -> None:
+            self.stored.reload()
+            if report is None:
+                return
+            self.notice = Notice(render.STATUSES[report.status].tone, f"{said} {render.tally(report)}.")
+            if of_loaded_data and data is not None:
+                self._whole = (contract, data, report)
+                self.live.take_whole(contract, self.contract, report._data(), report)
+                self.live.update(self.contract, patience=0)
+
+        self.jobs.start("check", work, done, label="Checking all rows")
+
+    def require_data(self) -> Any:
+        if self.live.data is None:
+            raise WorkbenchError("There is no data under this contract; set editor.data to a frame or a path.")
+        return self.live.data
 
     def _diff(self, base: Contract | None, contract: Contract) -> Diff:
         known = self._changes
@@ -244,82 +225,35 @@ class Session:
 
     def _begin(self, proposal: Contract) -> None:
         if self.draft.can_undo or self.draft.can_redo:
-            self.notice = Notice("none", "You began before the proposal was ready; “Propose” offers its rules.")
+            self.notice = _TOO_LATE
         else:
+            self._last_proposal = proposal
             self.draft.begin_with(proposal)
             self.live.update(self.contract, patience=0)
 
-    def _proposal(self, data: Any, base: Contract | None, watch: Watch) -> Contract:
+    def _propose_afresh(self) -> None:
+        before = self.contract
+
+        def done(proposal: Contract) -> None:
+            if self.contract is before:
+                self._last_proposal = proposal
+                self.change(proposal)
+            else:
+                self.notice = _TOO_LATE
+
+        self.jobs.start("propose", self._proposing(self.require_data()), done, label=_PROPOSING)
+
+    def _proposing(self, data: Any, base: Contract | None = None) -> Callable[[Watch], Contract]:
         references, storage = self.options.get("references"), self.options.get("storage_options")
-        return proposed(data, self.name, watch, base=base, references=references, storage_options=storage)
+        read = self.contract.read.given()
+        return partial(proposed, data, self.name, base=base, references=references, storage_options=storage, read=read)
 
     def _run(self, contract: Contract, data: Any, watch: Watch, only: Collection[str] | None) -> tuple[Check, Findings]:
         around = self.backstage.surroundings(contract, self.options)
         check = around.prepare(data, watch)
         return check, around.settle(check.run(watch, only))
 
-    def _report(self, contract: Contract, data: Any, watch: Watch) -> Report:
-        check, findings = self._run(contract, data, watch, None)
-        return Report._of(findings, check)
-
-    def _check(self, work: Callable[[Watch], Report | None], said: str, *, of_loaded_data: bool = True) -> None:
-        contract, data = self.contract, self.live.data
-
-        def done(report: Report | None) -> None:
-            self.stored.reload()
-            if report is None:
-                return
-            self.notice = Notice(render.STATUSES[report.status].tone, f"{said} {render.tally(report)}.")
-            if of_loaded_data and data is not None:
-                self._whole = (contract, data, report)
-                self.live.take_whole(contract, self.contract, report._data(), report)
-                self.live.update(self.contract, patience=0)
-
-        self.jobs.start("check", work, done, label="Checking all rows")
-
-    def _ask_about_conflict(self, theirs: Contract) -> None:
-        def overrule() -> None:
-            self.draft.rebase(theirs)
-            self.save(agreed=True)
-
-        base = self.draft.base
-        how = "was edited by hand" if self.stored.edited_by_hand else f"was saved as version {theirs.version} elsewhere"
-        self.question = Question(
-            f"Not saved: {self.name} {how} while you were editing. Your draft is kept.",
-            [("Save mine over it", overrule), ("Take theirs", self.discard)],
-            [
-                *([("They changed", diff(base, theirs))] if base else []),
-                ("Saving yours would change", diff(theirs, self.contract)),
-            ],
-        )
-
-    def _remove(self) -> None:
-        self.jobs.stop("check")
-        self.workspace.remove(self.name)
-        self.stored.reload()
-        had_edits = self.draft.unsaved
-        self.draft.rebase(None)
-        if not had_edits:
-            self.draft.forget()
-        self.notice = Notice("none", f"Removed {self.name}. “Create the contract” brings it back.")
-
-    def _data(self) -> Any:
-        if self.live.data is None:
-            raise WorkbenchError("There is no data under this contract; set editor.data to a frame or a path.")
-        return self.live.data
-
     def _raise_data_error(self) -> None:
         if self.notice and isinstance(error := self.notice.error, DataError):
             self.notice = None
             raise error
-
-
-def _is_small(data: Any) -> bool:
-    """Such data is checked before the editor shows, so that a notebook's output does not depend on timing."""
-    if isinstance(data, str | os.PathLike):
-        path = Path(data).expanduser()
-        if os.path.isfile(path):  # noqa: PTH113  Unlike `Path.is_file`, it takes any text.
-            return path.stat().st_size <= _FEW_BYTES
-        return not (os.path.isdir(path) or "://" in str(data) or "*" in str(data))  # noqa: PTH112
-    shape = getattr(data, "shape", None) if hasattr(type(data), "shape") else None
-    return isinstance(shape, tuple) and math.prod(shape) <= _FEW_CELLS

@@ -1,8 +1,11 @@
 """The data under the editor, held in memory so that an edit is checked at once: all of it, or a sample."""
 
+import math
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -10,10 +13,13 @@ import polars as pl
 from workbench.engine.cells import Rows, type_at
 from workbench.rules import ContractModel
 from workbench.sources import Batch, Source, Watch, collect, open_source
+from workbench.sources.files import FORMATS
 from workbench.types import ColumnPath
 
 MOST_ROWS = 2_000_000
 MOST_CELLS = 40_000_000
+_FEW_CELLS = 2_000_000
+_FEW_BYTES = 8_000_000
 
 
 class _Held(Source):
@@ -68,3 +74,29 @@ class Table:
             return None
         rows = Rows(Batch(self.frame))
         return (rows.aligned(path) if len(path) == 1 else rows.reached(path).cells).values.alias("")
+
+    def days_spanned(self, column: str) -> int:
+        """From the earliest to the latest of a column of dates or times."""
+        span = self.frame.get_column(column).to_frame("at").select(pl.max("at") - pl.min("at"))
+        return int(span.to_series().dt.total_days().item() or 0)
+
+    def count_unparsed(self, path: ColumnPath) -> int:
+        """The cells that did not parse. In `values` they are null."""
+        texts = (Rows(batch).reached(path).cells.unparsed for batch in self.source.batches() if path in batch.unparsed)
+        return sum(each.count() for each in texts if each is not None)
+
+
+def is_small(data: Any) -> bool:
+    """Such data is checked before the editor shows, so that a notebook's output does not depend on timing."""
+    if isinstance(data, str | os.PathLike):
+        path = Path(data).expanduser()
+        if os.path.isfile(path):  # noqa: PTH113  Unlike `Path.is_file`, it takes any text.
+            return path.stat().st_size <= _FEW_BYTES
+        return not (os.path.isdir(path) or "://" in str(data) or "*" in str(data))  # noqa: PTH112
+    shape = getattr(data, "shape", None) if hasattr(type(data), "shape") else None
+    return isinstance(shape, tuple) and math.prod(shape) <= _FEW_CELLS
+
+
+def takes_read_options(data: Any) -> bool:
+    """Whether it is, or may be, a file whose cells are parsed."""
+    return isinstance(data, str | os.PathLike) and FORMATS.get(Path(data).suffix.lower()) not in ("Parquet", "Arrow")

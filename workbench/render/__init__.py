@@ -2,7 +2,7 @@
 
 from workbench.render.contracts import contract_html, contract_text
 from workbench.render.junit import report_junit
-from workbench.render.marks import OUTCOMES, STATE_LABELS, STATES, STATUSES, SYMBOLS, Mark, mark_of, worst_mark
+from workbench.render.marks import OUTCOMES, STATES, STATUSES, Mark, mark_of, worst_mark
 from workbench.render.markup import badge, fragment, page, state_badge, stylesheet, symbol, template, wrap
 from workbench.render.reports import report_html, report_page, report_text, tally
 from workbench.render.rows import rows_html
@@ -13,9 +13,7 @@ from workbench.render.workspaces import DatasetLine, workspace_html, workspace_t
 __all__ = [
     "OUTCOMES",
     "STATES",
-    "STATE_LABELS",
     "STATUSES",
-    "SYMBOLS",
     "DatasetLine",
     "Mark",
     "badge",

@@ -194,6 +194,8 @@ def _values(records: Sequence[Record], *, zero: bool = True) -> alt.Y:
     # With room above the highest for its symbol.
     scale = alt.Scale(domain=[0, max([*values, 1]) * 1.2], nice=False) if zero else alt.Scale(zero=False, padding=14)
     axis = alt.Axis(tickCount=3, tickMinStep=1 if whole else alt.Undefined, labels=bool(values), grid=bool(values))
+    if zero and whole and max(values, default=0) <= 1:  # Vega would still put a tick at half a row.
+        axis.tickCount = 1
     return alt.Y("value:Q", title=None, scale=scale, axis=axis)
 
 

@@ -30,8 +30,6 @@ OUTCOMES: Mapping[str, Mark] = {
 }
 """By a result's outcome, and `warning` for a broken warning rule; the worst first."""
 
-SYMBOLS: Mapping[str, str] = {name: mark.symbol for name, mark in OUTCOMES.items()}
-
 STATUSES: Mapping[str, Mark] = {
     "failed": OUTCOMES["failed"],
     "warning": OUTCOMES["warning"],
@@ -47,8 +45,6 @@ STATES: Mapping[str, Mark] = {
     "not_checked": Mark("○", "Not checked", "none"),
 }
 """By a dataset's state; the worst first."""
-
-STATE_LABELS: Mapping[str, str] = {name: mark.label for name, mark in STATES.items()}
 
 
 def mark_of(result: Result) -> Mark:

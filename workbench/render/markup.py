@@ -38,12 +38,14 @@ def wrap(body: str, *, styled: bool = True) -> Markup:
 
 def page(title: str, body: str) -> Markup:
     """A whole document that needs nothing from outside, light or dark as the reader prefers."""
-    return packaged("page.html", title=title, body=body, styles=stylesheet() + _style_element("page.css"))
+    return packaged(
+        "page.html", title=title, body=body, styles=stylesheet() + style_element(__package__, "templates/page.css")
+    )
 
 
 def stylesheet() -> Markup:
     """The `<style>` element. It applies within the class `wb`."""
-    return _style_element("style.css")
+    return style_element(__package__, "templates/style.css")
 
 
 def symbol(mark: Mark) -> Markup:
@@ -68,9 +70,9 @@ def packaged(name: str, /, **values: Any) -> Markup:
 
 
 @cache
-def _style_element(name: str) -> Markup:
-    css = (files("workbench.render") / "templates" / name).read_text(encoding="utf-8")
-    # Every output of a notebook carries a copy.
+def style_element(package: str, file: str) -> Markup:
+    """A package's CSS file, made small: every output of a notebook carries a copy."""
+    css = files(package).joinpath(file).read_text(encoding="utf-8")
     return Markup("<style>" + re.sub(r"/\*.*?\*/|\n\s*", "", css, flags=re.DOTALL) + "</style>")
 
 

@@ -1,7 +1,7 @@
 """Failing rows, with the offending cells highlighted."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
@@ -13,7 +13,8 @@ from workbench.rules.literals import as_text
 from workbench.rules.showing import as_json
 from workbench.words import MASK, cut
 
-_ROW, _BROKEN = "_row", "_broken"
+MOST_COLUMNS = 12
+_ROW = "_row"
 _LONGEST = 60
 
 
@@ -24,24 +25,15 @@ class _Cell:
 
 
 def rows_html(
-    frame: pl.DataFrame,
-    highlight: Collection[str] = (),
-    *,
-    masked: Collection[str] = (),
-    tone: str = "bad",
-    total: int | None = None,
-    most: int = 10,
-    most_columns: int = 12,
-    styled: bool = True,
+    frame: pl.DataFrame, highlight: Collection[str] = (), *, masked: Collection[str] = (), tone: str = "bad"
 ) -> Markup:
-    """The first rows of `failing_rows()`, of `total` in all. A wide frame keeps its highlighted columns.
+    """The first columns of some failing rows, for a page that has the stylesheet.
 
     `tone` is the rule's, `bad` or `warn`. The values of the `masked` columns are hidden.
     """
-    highlight, head = {highlight} if isinstance(highlight, str) else set(highlight), frame.head(most)
-    names = _chosen(frame.columns, highlight, most_columns)
-    styles = [_style(head[name], f"wb-hit wb-{tone}" if name in highlight else "") for name in names]
-    columns = [_cells(head[name], style, name in masked) for name, style in zip(names, styles, strict=True)]
+    names = frame.columns[: MOST_COLUMNS + (_ROW in frame.columns)]
+    styles = [_style(frame[name], f"wb-hit wb-{tone}" if name in highlight else "") for name in names]
+    columns = [_cells(frame[name], style, name in masked) for name, style in zip(names, styles, strict=True)]
     body = packaged(
         "rows.html",
         headers=[
@@ -49,16 +41,9 @@ def rows_html(
             for name, style in zip(names, styles, strict=True)
         ],
         rows=list(zip(*columns, strict=True)),
-        more_rows=(frame.height if total is None else total) - head.height,
         more_columns=frame.width - len(names),
     )
-    return wrap(body, styled=styled)
-
-
-def _chosen(names: Sequence[str], highlight: Collection[str], most: int) -> list[str]:
-    own = [name for name in names if name not in (_ROW, _BROKEN)]
-    kept = set(sorted(own, key=lambda name: name not in highlight)[:most])
-    return [name for name in (_ROW, *own, _BROKEN) if name in kept or (name in (_ROW, _BROKEN) and name in names)]
+    return wrap(body, styled=False)
 
 
 def _style(values: pl.Series, highlight: str) -> str:
@@ -70,8 +55,6 @@ def _style(values: pl.Series, highlight: str) -> str:
 def _cells(values: pl.Series, style: str, masked: bool) -> list[_Cell]:
     if values.name == _ROW and values.dtype.is_integer():
         return [_Cell("" if row is None else f"{row:,}", style) for row in values]
-    if values.name == _BROKEN and values.dtype == pl.List(pl.String):
-        values = values.list.join(", ")
     texts = [None if value is None else as_text(value) for value in as_json(values)]
     cells = []
     for text, null in zip(_aligned(texts) if values.dtype.is_float() else texts, values.is_null(), strict=True):

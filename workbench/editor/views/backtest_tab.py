@@ -1,17 +1,22 @@
 """The Backtest tab: what the draft would have done, batch by batch, and the changes that would have kept it quiet."""
 
+from collections.abc import Sequence
+
 import ipywidgets as widgets
 from markupsafe import Markup
 
 from workbench import render
 from workbench.backtesting import Backtest, Change, NoisyRule, choices, heat_map_html, replayed
 from workbench.editor.session import Session
+from workbench.editor.table import Table
 from workbench.editor.views import pieces
 from workbench.editor.views.kit import Kit, fill, set_options, show
 from workbench.editor.views.listing import Listing
 from workbench.words import cut, listing, plural
 
 _LANE = "backtest"
+_DAYS = {"day": 1, "week": 7, "month": 30}
+_READABLE_BATCHES = 100
 _RESULT = """
 <div class="wbe-verdict">{{ symbol(OUTCOMES["failed" if found.refused else "warning" if found.noisy else "passed"]) }}
 <b>{{ found.refused | length | number }} of {{ found.batches | length | plural("batch", "batches") }} would have been
@@ -40,7 +45,8 @@ class BacktestTab:
     def draw(self) -> None:
         table = self._session.live.table
         ways = choices(table.source.schema) if table else []
-        set_options(self._choice, [(cut(each), each) for each in ways], self._choice.value)
+        chosen = self._choice.value if self._choice.value in ways or not table else _likeliest(ways, table)
+        set_options(self._choice, [(cut(each), each) for each in ways], chosen)
         show(self._controls, ways)
         found = self._backtest() if self._by in ways else None
         if found is not None:
@@ -71,6 +77,16 @@ class BacktestTab:
 
     def _apply(self, chosen: tuple[NoisyRule, Change]) -> None:
         self._session.change(chosen[1].apply(self._session.contract))
+
+
+def _likeliest(ways: Sequence[str], table: Table) -> str | None:
+    """The shortest period that gives few enough batches to take in, else the longest."""
+    column = ways[0].rpartition(":")[0] if ways and ways[0] not in table.source.schema else None
+    if column is None:
+        return None
+    days = table.days_spanned(column)
+    period = next((name for name, length in _DAYS.items() if days < length * _READABLE_BATCHES), "month")
+    return f"{column}:{period}"
 
 
 def _line(chosen: tuple[NoisyRule, Change]) -> tuple[str, Markup]:

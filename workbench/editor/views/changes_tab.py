@@ -6,7 +6,8 @@ from markupsafe import Markup
 from workbench import render
 from workbench.changes import diff
 from workbench.contract import Contract, loads
-from workbench.editor.session import Notice, Session
+from workbench.editor.messages import Notice
+from workbench.editor.session import Session
 from workbench.editor.views import pieces
 from workbench.editor.views.kit import Kit, fill, show
 from workbench.editor.views.listing import Listing

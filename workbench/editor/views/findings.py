@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import partial
 
-import polars as pl
 from markupsafe import Markup
 
 from workbench import render
-from workbench.editor import evidence, outline
+from workbench.editor import evidence
 from workbench.editor.live import Judged
+from workbench.editor.remedies import remedies
 from workbench.editor.session import Session
 from workbench.editor.views.kit import Buttons, Kit, Widget, fill, show
 from workbench.editor.views.listing import Pager
@@ -19,7 +19,6 @@ from workbench.sources import Watch
 from workbench.words import plural
 
 _LAST_CHECKS = 12
-_SURELY_IN_VIEW = 6
 _SAMPLES = """
 <div class="wb-samples"><span class="wb-muted">Found</span>
 {% for text, count in samples %}
@@ -82,7 +81,7 @@ class FindingsView:
 
     def _draw_fixes(self, judged: Judged | None) -> bool:
         session, live = self._session, self._session.live
-        fixes = outline.remedies(session.contract, judged.entry, judged.result, live.table) if judged else []
+        fixes = remedies(session.contract, judged.entry, judged.result, live.table) if judged else []
 
         def try_all(watch: Watch) -> list[str]:
             return [_effect(live.trial(fix.contract, fix.rule_id, watch)) for fix in fixes]
@@ -97,14 +96,9 @@ class FindingsView:
 
 
 def _rows_html(judged: Judged, start: int, size: int, watch: Watch) -> Markup:
-    rows, contract = evidence.page_of_rows(judged, start, size, watch), judged.check.contract
-    masked = [name for name in judged.check.source.schema if contract.is_masked((name,))]
+    page = evidence.page_of_rows(judged, start, size, watch)
     tone = "bad" if render.mark_of(judged.result).tone == "bad" else "warn"
-    judged_columns = evidence.judged_columns(judged)
-    if not set(judged_columns) & set(rows.columns[:_SURELY_IN_VIEW]):
-        order = sorted(rows.columns[1:], key=lambda name: name not in judged_columns)
-        rows = pl.DataFrame([rows.get_column(name) for name in (rows.columns[0], *order)])
-    return render.rows_html(rows, judged_columns, masked=masked, tone=tone, most=size, styled=False)
+    return render.rows_html(page.rows, page.judged, masked=page.masked, tone=tone)
 
 
 def _explained(judged: Judged, watch: Watch) -> Markup:

@@ -85,5 +85,7 @@ class HistoryTab:
 def _line(check: Recorded) -> tuple[str, Markup]:
     mark, when = render.STATUSES.get(check.status, _SKIPPED), f"{check.checked_at:%Y-%m-%d %H:%M} UTC"
     finding = render.tally(check.report) if check.report.results else mark.label
-    end = dotted(check.batch and cut(check.batch, 30), check.outcome, check.trigger, version_text(check.version))
+    end = dotted(
+        check.batch and f"batch {cut(check.batch, 30)}", check.outcome, check.trigger, version_text(check.version)
+    )
     return f"{when}, {end} ({mark.label})", pieces.rule_line(mark, when, finding=finding, end=end)

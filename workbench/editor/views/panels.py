@@ -9,7 +9,8 @@ from markupsafe import Markup
 from workbench import atomic, formats, render
 from workbench.contract import Contract
 from workbench.editor.additions import additions, with_additions
-from workbench.editor.session import Notice, Question, Session
+from workbench.editor.messages import Notice, Question
+from workbench.editor.session import Session
 from workbench.editor.views import pieces
 from workbench.editor.views.kit import Kit, download_link, fill, show
 from workbench.editor.views.listing import Listing

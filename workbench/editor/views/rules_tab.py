@@ -10,9 +10,10 @@ from workbench.editor import outline
 from workbench.editor.outline import Group
 from workbench.editor.profile import Profile, is_drawn, profile
 from workbench.editor.session import Session
+from workbench.editor.table import takes_read_options
 from workbench.editor.views import pieces
 from workbench.editor.views.card import Card
-from workbench.editor.views.kit import Buttons, Kit, fill, mark, show
+from workbench.editor.views.kit import Action, Buttons, Kit, fill, mark, show
 from workbench.editor.views.listing import Listing
 from workbench.editor.views.value_chart import value_chart
 from workbench.errors import WorkbenchError
@@ -40,7 +41,7 @@ _HEAD = """
 
 
 class RulesTab:
-    def __init__(self, kit: Kit, session: Session) -> None:
+    def __init__(self, kit: Kit, session: Session, open_settings: Action) -> None:
         self._session = session
         self._kit = kit
         self._path: ColumnPath = ()
@@ -61,8 +62,9 @@ class RulesTab:
         self._named = kit.control(
             widgets.Text, self._declare_named, "wbe-named", placeholder="Add a column by name", continuous_update=False
         )
+        self._reading = kit.button("How the file is read", open_settings, tooltip="Its sheet, header row and the like")
         self._kinds = Buttons(kit, "wbe-kinds")
-        actions = kit.box("wbe-row wbe-actions", self._add, self._edit, self._declare, self._named)
+        actions = kit.box("wbe-row wbe-actions", self._add, self._edit, self._declare, self._named, self._reading)
         left = kit.box("wbe-left", self._search, self._troubled, self._columns.box, self._none_found)
         self._top = kit.box("wbe-column-head", self._head, self._chart)
         self.box = kit.box(
@@ -126,6 +128,7 @@ class RulesTab:
         show(self._edit, group.column)
         show(self._declare, group.offered)
         show(self._named, not group.path)
+        show(self._reading, not group.path and takes_read_options(self._session.live.data))
         kinds = outline.suited_kinds(group, self._session.live.table) if self._adding else []
         self._kinds.draw([(each.title, partial(self._add_rule, each), _summary(each)) for each in kinds])
 
@@ -149,6 +152,7 @@ class RulesTab:
                 declared if dtype is None else dtype.base_type().__name__,
                 column and column.unit,
                 found and f"{found.missing:,} missing",
+                found and found.unparsed and f"{found.unparsed:,} of another type",
                 found and found.distinct is not None and f"{found.distinct:,} distinct",
                 found and live.table and live.table.sampled and "in the sample",
                 contract.is_masked(group.path) and "values are masked",
@@ -163,16 +167,18 @@ class RulesTab:
         contract, table = self._session.contract, self._session.live.table
         if table is None or not group.path or table.type_at(group.path) is None:
             return None
-        opened: list[Rule] = [
-            each.rule for each in group.entries if each.id == self._card.rule_id and is_drawn(each.rule)
-        ]
-        rules, masked = opened or [entry.rule for entry in group.entries], contract.is_masked(group.path)
+        opened = [each for each in group.entries if each.id == self._card.rule_id and is_drawn(each.rule)]
+        rules, masked = [entry.rule for entry in opened or group.entries], contract.is_masked(group.path)
+        # Red means broken, so what a rule tolerates is marked only while that rule is open.
+        results = ((entry, self._session.live.result(entry.id)) for entry in group.entries)
+        marking = rules if opened else [entry.rule for entry, result in results if result and result.broken]
 
         def work(_: object) -> Profile | None:
-            values = table.values(group.path)
-            return None if values is None else profile(values, rules, contract.zone, masked=masked)
+            if (values := table.values(group.path)) is None:
+                return None
+            return profile(values, table.count_unparsed(group.path), rules, marking, contract.zone, masked=masked)
 
-        return self._session.lookups.get("profile", (table, group.path, masked), rules, work)
+        return self._session.lookups.get("profile", (table, group.path, masked), (rules, marking), work)
 
     def _filtered(self, _: object) -> None:
         self._columns.pager.start = 0

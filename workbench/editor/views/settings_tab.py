@@ -1,12 +1,16 @@
 """The Settings tab: what the contract says of itself, who hears of it, and its removal."""
 
+from functools import partial
 from typing import Any
 
 import ipywidgets as widgets
 
 from workbench import render
 from workbench.contract import Contract
-from workbench.editor.session import Notice, Session
+from workbench.editor import recording
+from workbench.editor.messages import Notice
+from workbench.editor.session import Session
+from workbench.editor.table import takes_read_options
 from workbench.editor.views.chips import chips
 from workbench.editor.views.form import Form
 from workbench.editor.views.kit import Kit, fill, set_options, show
@@ -32,7 +36,7 @@ class SettingsTab:
         self._reading = Form(kit, self._submit_reading, "wbe-settings", hints=True)
         self._file = kit.box("wbe-stack", kit.heading("Reading the file"), self._reading.box)
         self._recipients = _Recipients(kit, session)
-        self._remove = kit.button("Remove the contract", session.ask_to_remove, "wbe-danger")
+        self._remove = kit.button("Remove the contract", partial(recording.ask_to_remove, session), "wbe-danger")
         left = kit.box("wbe-sections", kit.box("wbe-stack", kit.heading("About"), self._about.box), self._file)
         gate = kit.box("wbe-stack", kit.heading("The gate"), self._gate.box)
         right = kit.box("wbe-sections", gate, self._recipients.box, kit.box("wbe-row", self._remove))
@@ -43,7 +47,7 @@ class SettingsTab:
         given, columns = contract.given(), [column.name or "" for column in contract.columns]
         self._about.draw(None, Contract, given, _ABOUT)
         self._gate.draw(None, Contract, given, _GATE, columns)
-        reads_file = contract.read.given() or (session.live.table and not session.live.table.source.all_parsed)
+        reads_file = contract.read.given() or takes_read_options(session.live.data)
         show(self._file, reads_file)
         if reads_file:
             self._reading.draw(None, ReadOptions, contract.read.given(), list(ReadOptions.model_fields))
@@ -54,7 +58,7 @@ class SettingsTab:
         self._session.change(Contract.model_validate(fields))
 
     def _submit_reading(self, fields: dict[str, Any]) -> None:
-        self._session.change(self._session.contract.replace(read=ReadOptions.model_validate(fields)))
+        self._session.read_with(ReadOptions.model_validate(fields))
 
 
 class _Recipients:

@@ -1,15 +1,14 @@
 """The editor's frame: the header, the tabs, and what it has to tell or ask. A tab is built when it is first opened."""
 
-import re
 from collections.abc import Callable
-from functools import cache, partial
-from importlib.resources import files
+from functools import partial
 from typing import Any
 
 from markupsafe import Markup
 
 from workbench import render
 from workbench.contract import Contract
+from workbench.editor import recording
 from workbench.editor.session import Session
 from workbench.editor.views import pieces
 from workbench.editor.views.backtest_tab import BacktestTab
@@ -20,6 +19,7 @@ from workbench.editor.views.panels import ExportPanel, ProposalPanel
 from workbench.editor.views.rules_tab import RulesTab
 from workbench.editor.views.settings_tab import SettingsTab
 from workbench.editor.views.violations_tab import ViolationsTab
+from workbench.render.markup import style_element
 from workbench.render.reports import problems
 from workbench.render.text import dotted, version_text
 from workbench.rules import Entry
@@ -52,7 +52,7 @@ class Shell:
         self._tab = self._page = "Rules"
         self._pages: dict[str, Any] = {}
         self._builders: dict[str, Callable[[], Any]] = {
-            "Rules": partial(RulesTab, kit, session),
+            "Rules": partial(RulesTab, kit, session, partial(self._open, "Settings")),
             "Violations": partial(ViolationsTab, kit, session, self._go_to),
             "History": partial(HistoryTab, kit, session),
             "Backtest": partial(BacktestTab, kit, session),
@@ -65,9 +65,9 @@ class Shell:
         self._undo = kit.button("↶", session.undo, "wbe-square", "Undo")
         self._redo = kit.button("↷", session.redo, "wbe-square", "Redo")
         self._propose = kit.button("Propose", self._ask_for_proposal, tooltip="Offer more rules from the data")
-        self._check = kit.button("Check now", session.check_now, tooltip="Check all rows")
+        self._check = kit.button("Check now", partial(recording.check_now, session), tooltip="Check all rows")
         self._export = kit.button("Export", partial(self._open, "Export"))
-        self._save = kit.button("", session.save, "wbe-primary")
+        self._save = kit.button("", partial(recording.save, session), "wbe-primary")
         self._tabs = {name: kit.button(name, partial(self._open, name)) for name in _TABS}
         self._outcome = kit.html("wbe-outcome")
         self._progress = kit.html("wbe-progress")
@@ -81,7 +81,7 @@ class Shell:
         tools = (self._undo, self._redo, self._propose, self._check, self._export, self._save)
         self.root = kit.box(
             "wb wbe",
-            kit.html("wbe-hidden", render.stylesheet() + _stylesheet()),
+            kit.html("wbe-hidden", render.stylesheet() + style_element("workbench.editor.views", "style.css")),
             kit.box("wbe-header", self._title, kit.box("wbe-row wbe-tools", *tools)),
             kit.box("wbe-bar", kit.box("wbe-tabs", *self._tabs.values()), self._outcome, self._busy),
             self._banner,
@@ -207,9 +207,3 @@ class Shell:
             self._open("Propose")
 
         self._session.propose(offer)
-
-
-@cache
-def _stylesheet() -> Markup:
-    css = (files(__package__) / "style.css").read_text(encoding="utf-8")
-    return Markup("<style>" + re.sub(r"/\*.*?\*/", "", css, flags=re.DOTALL) + "</style>")

@@ -1,0 +1,84 @@
+"""Files as people send them: the wrong sheet first, another encoding, a stray cell, nested records."""
+
+import json
+
+import polars as pl
+import pytest
+import xlsxwriter
+
+import workbench as wb
+from tests.render.reading import Html
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "fees.xlsx") as book:
+        book.add_worksheet("Read me").write_column(0, 0, ["Contact", "The desk"])
+        book.add_worksheet("Fees").write_column(0, 0, ["fee", 26, 37])
+    return "fees.xlsx"
+
+
+def columns(user):
+    return [column.name for column in user.editor.contract.columns]
+
+
+def test_choosing_another_sheet_makes_an_untouched_proposal_again(edit, workbook):
+    user = edit(workbook)
+    assert columns(user) == ["Contact"]
+    user.click("How the file is read")
+    user.set("Sheet", "Fess", error=True)
+    user.set("Sheet", "Fees")
+    assert (columns(user), user.editor.contract.read.sheet) == (["fee"], "Fees")
+    assert user.editor.report.status == "passed"
+
+
+def test_choosing_another_sheet_keeps_a_draft_that_was_edited(edit, workbook):
+    user = edit(workbook)
+    user.click("Settings")
+    user.set("Owner", "me")
+    user.set("Sheet", "Fees")
+    assert (columns(user), user.editor.contract.owner) == (["Contact"], "me")
+    user.click("Changes", "Start again from a proposal")
+    assert columns(user) == ["fee"]
+
+
+def test_read_keys_open_a_file_that_needs_them_and_go_into_the_contract(ws, edit, good, tmp_path):
+    (tmp_path / "shop.csv").write_bytes(good.write_csv().replace("Retail", "Détail").encode("cp1252"))
+    with pytest.raises(wb.DataError, match="encoding"):
+        wb.edit("shop.csv")
+    for name in ("fresh", "shop"):
+        editor = edit("shop.csv", name, encoding="cp1252").editor
+        assert (editor.contract.read.encoding, editor.report.rows) == ("cp1252", 100)
+
+
+def test_a_frame_or_a_typed_file_has_no_read_settings(ws, edit, good):
+    good.write_parquet("shop.parquet")
+    for data in (good, "shop.parquet"):
+        user = edit(data, "shop")
+        assert "How the file is read" not in user.buttons
+        user.click("Settings")
+        assert "Reading the file" not in user.text
+
+
+def test_a_cell_that_does_not_parse_is_not_called_missing_and_is_offered_a_type_that_holds_it(edit, tmp_path):
+    (tmp_path / "t.csv").write_text("day,n\n2026-01-01,1\n,2\nTotal,3\n")
+    user = edit("t.csv", contract=wb.loads("{name: t, columns: [{name: day, type: date}]}"))
+    assert "1 missing · 1 of another type" in user.text
+    fixes = [(label, user.button(label).tooltip) for label in user.buttons if label.startswith("Change the type")]
+    assert fixes == [("Change the type to string", "then it holds")]
+
+
+def test_the_judged_field_comes_first_in_the_failing_rows_and_its_masked_sibling_stays_hidden(edit, tmp_path):
+    (tmp_path / "t.jsonl").write_text(json.dumps({"id": 1, "who": {"mail": "a@example.com", "age": -3}}))
+    fields = "[{name: mail, tags: [pii]}, {name: age, rules: [{kind: range, min: 0}]}]"
+    user = edit("t.jsonl", contract=wb.loads(f"{{name: t, columns: [{{name: who, type: struct, fields: {fields}}}]}}"))
+    shown = Html(user.html)
+    assert shown.of_tag("th") == ["row", "who.age", "id", "who"]
+    assert shown.of_tag("td") == ["0", "-3", "1", "***"]
+    assert shown.of_class("wb-hit") == ["-3"]
+
+
+def test_the_judged_column_of_a_wide_table_is_in_view(edit):
+    frame = pl.DataFrame({f"c{n}": [n] for n in range(40)})
+    user = edit(frame, contract=wb.Contract(name="t", columns=[wb.Column(name="c39", rules=[wb.Range(max=0)])]))
+    assert Html(user.html).of_tag("th")[:3] == ["row", "c39", "c0"]
