@@ -209,3 +209,8 @@ def test_a_file_of_no_known_format_is_told_the_known_ones(text):
 def test_a_slip_in_our_own_file_is_not_taken_for_another_format(text, problem):
     with pytest.raises(wb.ContractError, match=problem):
         wb.loads(text)
+
+
+def test_a_rebase_format_that_is_no_type_is_listed_as_unchecked():
+    properties = {"x": {"type": "string", "format": "email"}, "y": {"type": "string", "format": "date"}}
+    assert loaded({"$schema": "rebase/contract-v1", "properties": properties}).metadata["unchecked"] == ["x: format"]

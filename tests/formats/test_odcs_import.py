@@ -1,6 +1,7 @@
 """ODCS files that other people wrote."""
 
 import socket
+from datetime import datetime
 
 import polars as pl
 import pytest
@@ -136,7 +137,7 @@ def test_a_carried_claim_is_withdrawn_once_its_rule_has_changed():
     assert contract.columns[0].tags == ("restricted",)
     edited = contract.without("x.not_null")
     edited = edited.replace(columns=[edited.columns[0].replace(type="string", tags=[])])
-    text = edited.export()
+    text = edited.export(version="3.1.0")
     written = plain(text)["schema"][0]["properties"][0]
     assert not written.keys() & {"primaryKey", "required", "classification"} and written["physicalType"] == "VARCHAR"
     assert [item["metric"] for item in written["quality"]] == ["duplicateValues"]
@@ -221,25 +222,55 @@ def keys_in(part, trail=()):
     )
 
 
-def test_every_public_file_imports_comes_back_and_loses_no_key(shared, odcs_faults):
+def test_every_object_of_every_public_file_imports_and_comes_back_valid_and_whole(shared, odcs_faults):
     files = sorted((shared / "odcs").glob("*/*.odcs.yaml"))
     assert len(files) > 30
     for path in files:
         document = plain(text := path.read_text())
         own = VERSIONS[minor_of(document["apiVersion"])]
-        is_large = len(text) > 100_000  # The official schema takes seconds on it.
+        is_large = len(text) > 100_000  # 68 objects, and the official schema takes seconds on them.
         is_valid = is_large or not odcs_faults(document, own)
-        for table in (document.get("schema") or [{}])[: 1 if is_large else 2]:
-            picked = table["name"] if len(document.get("schema") or ()) > 1 else None
-            imported = formats.imported(text, object=picked)
+        tables = document.get("schema") or [{}]
+        for table in tables[-1:] if is_large else tables:
+            imported = formats.imported(text, object=table["name"] if len(tables) > 1 else None)
             contract = imported.contract
             names = [each.get("physicalName") or each["name"] for each in table.get("properties", [])]
             assert [column.name for column in contract.columns] == names, path
             assert ("is not valid ODCS" in " ".join(imported.remarks)) != is_valid, (path, odcs_faults(document, own))
-            for version in VERSIONS if is_valid and not is_large else [own]:
+            is_thorough = table is tables[-1] and not is_large
+            for version in VERSIONS if is_thorough else [own]:
                 again = formats.export(contract, "odcs", version=version)
                 assert formats.parse(again) == contract, (path, version)
                 if version == own:
-                    assert keys_in(document) - keys_in(plain(again)) == set(), path
-                if is_valid and not is_large:
+                    moved = keys_in(document) - keys_in(plain(again))
+                    assert not (is_valid and moved) and all(trail[-1] in again for trail in moved), path
+                if is_thorough:
                     assert odcs_faults(plain(again), version) == [], (path, version)
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_export_of_an_invalid_file_is_valid_and_gives_the_same_contract(version, odcs_faults):
+    columns = [
+        x("Timestamp", isNullable=True),
+        x("varchar", name="y", logicalTypeOptions={"minimum": 1}),
+        x(name="z", logicalTypeOptions={"exclusiveMinimum": 0, "exclusiveMaximum": False, "maximum": 9}),
+    ]
+    document = odcs(*columns, version="v3.0.2", quality=[{"metric": "rowCount", "mustBe": 1}], team={"name": "sales"})
+    contract = loaded(document | {"id": 7, "version": 1.5, "x-cost": 3})
+    export = formats.exported(contract, version=version)
+    assert odcs_faults(plain(export.text), version) == []
+    assert wb.loads(export.text) == contract
+    assert f"ODCS {version} cannot hold these, so they are in customProperties: x-cost, isNullable" in export.notes[0]
+
+
+def test_the_default_version_is_the_same_wherever_the_contract_came_from():
+    assert plain(loaded(odcs(x(), version="v3.2.0")).export())["apiVersion"] == "v3.0.2"
+
+
+@pytest.mark.parametrize(
+    "keys", [{"logicalTypeOptions": {"maximum": "2026-03-04"}}, {"quality": [query("x > '2026-03-04'")]}]
+)
+def test_a_date_as_the_upper_bound_of_timestamps_is_its_midnight(keys):
+    contract = loaded(odcs(x("timestamp", **keys)))
+    assert broken(contract, pl.DataFrame({"x": [datetime(2026, 3, 4), datetime(2026, 3, 4, 1)]})) == {"x.range": 1}
+    assert wb.loads(contract.export()) == contract

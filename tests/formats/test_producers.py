@@ -257,3 +257,11 @@ def test_a_keyword_added_to_our_json_schema_is_a_rule_or_is_carried_and_listed()
     contract = loaded(document)
     assert (rules(contract), contract.metadata["unchecked"]) == ({"a.range": {"min": "1"}}, ["a: multipleOf 2"])
     assert json.loads(contract.export("jsonschema"))["properties"]["a"]["multipleOf"] == 2
+
+
+@pytest.mark.parametrize("format", ["avro", "protobuf", "jsonschema"])
+def test_characters_that_json_allows_and_yaml_does_not_come_back(format):
+    texts = ["a\x85b", "a\u2028 b", "\x7f\x9f\ufffe", "é\\'😀"]
+    column = wb.Column(name="x", type="string", rules=[wb.AcceptedValues(values=texts)])
+    contract = wb.Contract(name="t", columns=[column])
+    assert wb.loads(contract.export(format)) == contract

@@ -170,4 +170,4 @@ def exported(
         if options["version"] not in target.versions:
             raise WorkbenchError(f"{target.title} {options['version']} is not known; use {', '.join(target.versions)}.")
     text, notes = import_module(f"{__name__}.{format}").write(contract, **options)
-    return Exported(text, target.file_name(contract.name), tuple(dict.fromkeys(notes)))
+    return Exported(text, target.file_name(contract.name), tuple(notes))

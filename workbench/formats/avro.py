@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from workbench.formats.base import Imported, Request
+from workbench.formats.base import Imported, Notes, Request
 from workbench.formats.keywords import is_never_missing
 from workbench.formats.loose import Node, filled, listed, mapping, mappings, text, texts, without
 from workbench.formats.producers import (
@@ -68,7 +68,7 @@ def write(contract: ContractModel) -> tuple[str, list[str]]:
     record = writer.record(text(carried.get("name")) or type_name(contract.name), (), contract.columns)
     head = {"type": "record", "name": record["name"]} | without(carried, "name", "type", "fields", "doc")
     document = head | filled({"doc": contract.description}) | {NOTE: contract_note(contract)} | record
-    return as_json(document), writer.notes + unenforced(contract, "Avro", writer.enforced)
+    return as_json(document), writer.notes.lines() + unenforced(contract, "Avro", writer.enforced)
 
 
 class _Writer:
@@ -76,7 +76,7 @@ class _Writer:
         self._names = Names()
         self._names.for_all([*_PRIMITIVES, "null", "record", "array", "map"])
         self._defined: dict[str, Node] = {}
-        self.notes: list[str] = []
+        self.notes = Notes()
         self.enforced: list[tuple[ColumnPath, int]] = []
 
     def record(self, name: str, path: ColumnPath, columns: Any) -> Node:
@@ -86,7 +86,7 @@ class _Writer:
 
     def field(self, name: str, path: ColumnPath, column: Column) -> Node:
         if name != column.name:
-            self.notes.append(f"{path_text(path)}: written as {name}, because Avro's names are letters, digits and _")
+            self.notes.add(path_text(path), f"written as {name}, because Avro's names are letters, digits and _")
         schema, carried = self._schema(path, column), carried_by(column, "avro")
         default = {"default": None} if listed(schema)[0] == "null" else {}
         # A carried default suits only the type that it came with.
@@ -111,7 +111,8 @@ class _Writer:
             schema |= filled({"doc": items.description}) | {NOTE: column.items and column_note(items, None)}
         else:
             schema = _WRITTEN[shape]
-            self.notes += [f"{path_text(path)}: {_NOTES[shape]}"] if shape in _NOTES else []
+            if shape in _NOTES:
+                self.notes.add(path_text(path), _NOTES[shape])
         return schema if is_required else ["null", *listed(schema)]
 
     def _carried_schema(self, column: Column, *, is_required: bool) -> Any:

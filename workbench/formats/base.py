@@ -51,6 +51,19 @@ class Exported:
     """What other tools will not check as we do."""
 
 
+class Notes:
+    """An export's notes. What holds for several columns or rules is said once."""
+
+    def __init__(self) -> None:
+        self._subjects: dict[str, dict[str, None]] = {}
+
+    def add(self, subject: str | None, remark: str) -> None:
+        self._subjects.setdefault(remark, {}).update({} if subject is None else {subject: None})
+
+    def lines(self) -> list[str]:
+        return [f"{listing(list(of), 50)}: {remark}" if of else remark for remark, of in self._subjects.items()]
+
+
 @dataclass(frozen=True)
 class Request:
     """What the caller said about a text to be read."""

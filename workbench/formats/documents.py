@@ -4,7 +4,7 @@ import gc
 import json
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,11 @@ _LONGEST_LISTS = {"values": (MOST_VALUES, "values"), "rules": (MOST_RULES, "rule
 _TOO_MANY_NODES = f"more than {MOST_NODES:,} nodes once aliases are expanded, which is the limit"
 
 CORE_TAG = "tag:yaml.org,2002:"
+# YAML refuses an emoji written as two escapes, and refuses or folds some characters that JSON's texts may hold.
+_ONLY_IN_JSON = re.compile(
+    r"(?<!\\)(?P<backslashes>(?:\\\\)*)(?P<pair>\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})"
+    r"|(?P<raw>[\x7f-\x9f\u2028\u2029\ufffe\uffff])"
+)
 # What a copy from a web page or a chat brings along.
 _PASTED = {"```": "remove the ``` lines around the contract", "\xa0": "replace the non-breaking spaces with plain ones"}
 _ADVICE = {
@@ -103,13 +108,17 @@ def _surely_has_too_many_nodes(text: str) -> bool:
 
 
 def _events(text: str) -> Iterator[Any]:
-    if text.lstrip().startswith(("{", "[")):  # JSON writes an emoji as two escapes, which YAML refuses.
-        text = _SURROGATES.sub(lambda pair: pair[1] + json.loads(f'"{pair[2]}"'), text)
-    loader = yaml.CSafeLoader(text)
-    return iter(loader.get_event, None)
+    if text.lstrip().startswith(("{", "[")) and _ONLY_IN_JSON.search(text):
+        with suppress(ValueError, RecursionError):  # Then it is YAML in brackets, or broken.
+            json.loads(text)
+            text = _ONLY_IN_JSON.sub(_for_yaml, text)
+    return iter(yaml.CSafeLoader(text).get_event, None)
 
 
-_SURROGATES = re.compile(r"(?<!\\)((?:\\\\)*)(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
+def _for_yaml(found: re.Match[str]) -> str:
+    if found["raw"]:
+        return f"\\u{ord(found['raw']):04x}"
+    return found["backslashes"] + str(json.loads(f'"{found["pair"]}"'))
 
 
 @contextmanager

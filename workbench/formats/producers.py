@@ -79,7 +79,7 @@ class Reading:
         self, root: Field, restate: Callable[[Column], Field], stated: list[Node] | None = None
     ) -> ContractModel:
         """`restate` gives the field that an export would make of a column. `stated` is that for the table's rules."""
-        head = without(root.note or {}, "format", "columns")
+        head = without(root.note or {}, "columns")
         head.setdefault("name", (root.name or "").strip() or self.request.fallback_name)
         head.setdefault("description", root.description)
         head["table"] = _reconciled(mappings(head.get("table")), stated or [], root.rules)

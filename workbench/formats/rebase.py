@@ -4,7 +4,7 @@ from typing import Any
 
 from workbench.formats.base import Imported, Request
 from workbench.formats.drafting import Draft
-from workbench.formats.keywords import JSON_ANNOTATIONS, json_type
+from workbench.formats.keywords import JSON_ANNOTATIONS, JSON_FORMATS, json_type
 from workbench.formats.loose import Node, filled, is_true, mapping, text, texts, without, word
 from workbench.rules.fields import free_form
 
@@ -49,6 +49,8 @@ def _add_column(draft: Draft, name: str, given: Node, *, is_required: bool) -> N
     never_null = is_required or is_true(given.get("x-not-null"))
     declared = json_type(word(given.get("type")), word(given.get("format")))
     rest = without(given, *_KEYS) | ({"type": given["type"]} if "type" in given and not declared else {})
+    if "format" in given and declared not in JSON_FORMATS.values():
+        rest["format"] = given["format"]
     draft.unchecked += [f"{name}: {key}" for key in rest if key not in JSON_ANNOTATIONS]
     described = text(given.get("description"))
     draft.declare(

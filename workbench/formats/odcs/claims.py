@@ -30,7 +30,7 @@ from workbench.formats.odcs.standard import EXCLUSIVE
 from workbench.formats.odcs.table import Table
 from workbench.formats.sql_text import column_sql, pattern_fields
 from workbench.rules import Rule
-from workbench.rules.literals import parse_duration
+from workbench.rules.literals import parse_duration, parse_moment
 from workbench.types import ITEMS, ColumnPath, TypeName, families_of, path_text
 from workbench.words import cut
 
@@ -96,9 +96,17 @@ def claims_in(table: Table) -> list[Claim]:
 def _claim(
     table: Table, path: ColumnPath, what: str, drafts: Drafts, *places: Any, approximation: str | None = None
 ) -> Claim:
-    rules = [(at, rule) for at, fields in drafts if (rule := rule_at(at, fields)) and _suits(rule, table.types.get(at))]
+    built = [(at, rule_at(at, _up_to_midnight(fields, table.types.get(at)))) for at, fields in drafts]
+    rules = [(at, rule) for at, rule in built if rule and _suits(rule, table.types.get(at))]
     label = cut(" ".join((f"{path_text(path)}: {what}" if path else what).split()), 100)
     return Claim(label, rules if len(rules) == len(drafts) else [], [each for each in places if each], approximation)
+
+
+def _up_to_midnight(fields: Node, declared: TypeName | None) -> Node:
+    """To other tools, a date as the upper bound of timestamps is its first instant. To us it is the whole day."""
+    bound = text(fields.get("max")) or ""
+    moment = parse_moment(bound) if declared == "datetime" and fields.get("kind") == "range" else None
+    return fields | {"max": f"{bound}T00:00"} if moment and moment.whole_day else fields
 
 
 def _suits(rule: Rule, declared: TypeName | None) -> bool:
@@ -220,15 +228,16 @@ def _latencies(table: Table) -> Iterator[Claim]:
         columns = [] if element is None else _columns_in(table, element)
         if columns is None:
             continue
-        age, drafts = max_age_of(entry), []
+        age = max_age_of(entry)
+        drafts: Drafts = []
         is_temporal = all(_is_temporal(table, column) for column in columns)
         if age and word(entry["property"]) != "freshness" and is_temporal and (columns or element is None):
             rule = {"kind": "freshness", "max_age": age} | _latency_labels(table, entry)
-            drafts = [((), rule | {"column": column}) for column in columns or [None]]  # type: ignore[list-item]
+            drafts = [((), rule | {"column": column}) for column in columns] or [((), rule)]
         what = f"{word(entry['property'])} of {' '.join(texts([entry.get('value'), entry.get('unit')]))}"
         doubt = "a year counts as 365 days" if drafts and word(entry.get("unit")).startswith("y") else None
         place = (table.document, "slaProperties", entry)
-        yield _claim(table, (), what + (f" on {element}" if element else ""), drafts, place, approximation=doubt)  # type: ignore[arg-type]
+        yield _claim(table, (), what + (f" on {element}" if element else ""), drafts, place, approximation=doubt)
 
 
 def _columns_in(table: Table, element: str) -> list[str] | None:

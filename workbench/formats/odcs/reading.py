@@ -34,6 +34,7 @@ from workbench.types import ITEMS, ColumnPath, path_text
 from workbench.words import listing
 
 MASKING_CLASSES = ("restricted", "confidential")
+_COPIED = ("format", "timezone", "on_violation", "min_pass_rate", "watermark", "read", "metadata")
 
 
 def owner_team(owner: str, minor: int) -> Any:
@@ -147,9 +148,7 @@ class _Reader:
 
     def _head(self) -> Node:
         document, node, copy = self.document, self.table.node, self.copy
-        head = {
-            key: copy.get(key) for key in ("timezone", "on_violation", "min_pass_rate", "watermark", "read", "metadata")
-        }
+        head = {key: copy.get(key) for key in _COPIED}
         title = text(document.get("name")) or ""
         name = title if object_name(title) == self.table.name or not self.table.name.strip() else self.table.name
         head["name"] = name if name.strip() else self.request.fallback_name

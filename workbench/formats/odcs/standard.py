@@ -1,4 +1,4 @@
-"""What each version of ODCS allows, as far as real files go wrong; and how a document is moved to another version."""
+"""What each version of ODCS allows, as far as real files go wrong; and how a document is made to fit one."""
 
 import re
 from collections.abc import Iterator
@@ -34,6 +34,7 @@ _KEYS = {
         "enum map semanticType deprecated synonyms",
     ),
 }
+_NEEDED = ("version", "id", "status")
 _QUALITY_KEYS = {*CHECK_KEYS, *LABEL_KEYS, *OPERATORS, "id", "authoritativeDefinitions", "businessImpact"}
 _QUALITY_KEYS |= {"customProperties", "dimension", "method", "schedule", "scheduler", "tags"}
 _LOGICAL_TYPES = _since("string date number integer object array boolean", "timestamp time", "map vector")
@@ -74,8 +75,12 @@ def metric_of(item: Node) -> str | None:
     return METRICS.get(word(item.get("metric") or item.get("rule")))
 
 
-def logical_type_in(minor: int, logical: Any) -> Any:
-    return _OLDER_TYPES[word(logical)] if _LOGICAL_TYPES.get(word(logical), 0) > minor else logical
+def logical_type_in(minor: int, logical: Any) -> str | None:
+    """The type as this version spells it; None if no version has it."""
+    name = word(logical)
+    if name not in _LOGICAL_TYPES:
+        return None
+    return _OLDER_TYPES[name] if _LOGICAL_TYPES[name] > minor else name
 
 
 @dataclass(frozen=True)
@@ -85,10 +90,6 @@ class Fault:
     problem: str
     entry: Any = None
     """Where only one entry of the key's list, or one key of its mapping, is at fault."""
-
-    @property
-    def place(self) -> tuple[int, str, Any]:
-        return id(self.node), self.key, self.entry if isinstance(self.entry, str) else id(self.entry)
 
 
 def _elements(document: Node) -> Iterator[tuple[str, Node]]:
@@ -102,7 +103,7 @@ def _elements(document: Node) -> Iterator[tuple[str, Node]]:
 
 
 def faults(document: Node, minor: int) -> Iterator[Fault]:
-    for key in ("version", "id", *(["status"] if minor < 2 else [])):
+    for key in _NEEDED if minor < 2 else _NEEDED[:-1]:
         if not isinstance(document.get(key), str):
             yield Fault(document, key, f"{key} is missing, or is no text")
     if isinstance(document.get("team"), dict) and not minor:
@@ -143,16 +144,17 @@ def _quality_problem(item: Node, minor: int) -> str | None:
     return "a quality check has no operator, or several" if (is_library or sort == "sql") and operators != 1 else None
 
 
-def fit(document: Node, source: int, target: int) -> list[str]:
-    """Respell what was valid in one version for another, or move it to `customProperties`. Gives the keys moved."""
-    excused = {fault.place for fault in faults(document, source)}
+def fit(document: Node, target: int) -> list[str]:
+    """Respells what this version does not allow, or moves it to `customProperties`. Gives the keys moved."""
+    for key in _NEEDED:
+        document[key] = str.__str__(text(document[key]) or "")
     for sort, node in _elements(document):
         if sort == "property":
             _respell_type(node, target)
         for item in mappings(node.get("quality")):
             _respell_check(item, target)
     moved = []
-    for fault in [fault for fault in faults(document, target) if fault.place not in excused]:
+    for fault in list(faults(document, target)):
         node, key, entry = fault.node, fault.key, fault.entry
         if entry is None:
             add_custom(node, key, node.pop(key, None))
@@ -164,13 +166,15 @@ def fit(document: Node, source: int, target: int) -> list[str]:
 
 
 def _respell_type(node: Node, minor: int) -> None:
-    if "logicalType" in node:
-        node["logicalType"] = logical_type_in(minor, node["logicalType"])
+    if logical := logical_type_in(minor, node.get("logicalType")):
+        node["logicalType"] = logical
     options = mapping(node.get("logicalTypeOptions"))
     for key, inclusive in EXCLUSIVE.items():
         if minor and is_true(options.get(key)) and inclusive in options:
             options[key] = options[inclusive]
         bound = options.get(key, False)
+        if minor and isinstance(bound, bool):
+            options.pop(key, None)  # It says nothing.
         if not minor and not isinstance(bound, bool) and options.get(inclusive, bound) == bound:
             options |= {inclusive: bound, key: True}
 

@@ -6,7 +6,7 @@ from copy import deepcopy
 from typing import Any
 
 from workbench.errors import Unevaluable
-from workbench.formats.base import UNCHECKED, Request
+from workbench.formats.base import UNCHECKED, Notes, Request
 from workbench.formats.loose import Node, digest, exact, filled, listed, mapping, mappings, text, texts, without, word
 from workbench.formats.odcs import marks
 from workbench.formats.odcs.checks import Checks
@@ -32,31 +32,30 @@ _TYPE_NOTES = {
 }
 
 
-def write(contract: ContractModel, version: str | None = None) -> tuple[str, list[str]]:
-    """Without a version, a contract that came from ODCS goes back in its own."""
-    source = minor_of(carried_in(contract.metadata).get("apiVersion"))
-    writer = _Writer(contract, source, source if version is None else VERSIONS.index(version))
+def write(contract: ContractModel, version: str = VERSIONS[0]) -> tuple[str, list[str]]:
+    writer = _Writer(contract, minor_of(carried_in(contract.metadata).get("apiVersion")), VERSIONS.index(version))
     written = dump_document(_ordered(writer.document()))
     if re.search(r"\$\{(?!table\}|column\})[A-Za-z_]\w*\}", written):
-        writer.notes.append("other tools take a text such as ${NAME} for an environment variable, and stop without it")
-    return written, writer.notes
+        writer.notes.add(
+            None, "other tools take a text such as ${NAME} for an environment variable, and stop without it"
+        )
+    return written, writer.notes.lines()
 
 
 class _Writer:
     def __init__(self, contract: ContractModel, source: int, minor: int) -> None:
         self.contract, self.source, self.minor = contract, source, minor
         self.types = assumed_types(contract)
-        self.notes: list[str] = []
+        self.notes = Notes()
 
     def document(self) -> Node:
         contract = self.contract
         document = self._head()
         table = Table(document, document["schema"][0], self.minor)
         self._withdraw_stale_claims(table)
-        if self.source != self.minor and (moved := fit(document, self.source, self.minor)):
-            self.notes.append(
-                f"ODCS {VERSIONS[self.minor]} cannot hold these, so they are in customProperties: {listing(moved)}"
-            )
+        if moved := fit(document, self.minor):
+            held = f"ODCS {VERSIONS[self.minor]} cannot hold these, so they are in customProperties"
+            self.notes.add(None, f"{held}: {listing(moved)}")
         used: dict[ColumnPath, set[str]] = {}
         for entry in contract.entries.values():
             if entry.index is None:
@@ -66,8 +65,8 @@ class _Writer:
                 used[entry.path] = set(filter(None, map(metric_of, mappings(table.at(entry.path).get("quality")))))
             self._add_rule(table, entry, used[entry.path])
         if contract.timezone != "UTC":
-            self.notes.append(
-                f"timezone: times are taken as stored without a zone, on the clocks of {contract.timezone}"
+            self.notes.add(
+                "timezone", f"times are taken as stored without a zone, on the clocks of {contract.timezone}"
             )
         carries = any(map(carried_in, _metadata_by_id(contract).values()))
         if carries and (patches := list(_patches(contract, read(document, Request()).contract))):
@@ -120,7 +119,7 @@ class _Writer:
             members = [*owner_team(owner, 0), *members]
             is_object = isinstance(team, dict) or (self.minor and team is None)
             team = document["team"] = mapping(team) | {"members": members} if is_object else members
-        if isinstance(team, dict) and self.source and not self.minor:
+        if isinstance(team, dict) and not self.minor:
             add_custom(document, "team", without(team, "members"))
             document["team"] = (
                 members if owner in (None, team_owner(members)) else [*owner_team(owner or "", 0), *members]
@@ -160,9 +159,7 @@ class _Writer:
         if copy:
             add_custom(node, marks.COLUMN, copy)
         if column.optional or column.severity == "warning":
-            self.notes.append(
-                f"{path_text(path)}: ODCS has no optional columns, so other tools fail where it is absent"
-            )
+            self.notes.add(path_text(path), "ODCS has no optional columns, so other tools fail where it is absent")
         return node
 
     def _add_type(self, node: Node, path: ColumnPath, column: Column) -> None:
@@ -174,12 +171,12 @@ class _Writer:
             node.pop("physicalType", None)
         if "physicalType" not in node:
             if column.type is None or (ours["physicalType"] == "VARCHAR" and column.type == "struct"):
-                self.notes.append(f"{path_text(path)}: its type is open, and is written as {ours['physicalType']}")
+                self.notes.add(path_text(path), f"its type is open, and is written as {ours['physicalType']}")
             elif column.type in _TYPE_NOTES:
-                self.notes.append(f"{path_text(path)}: {_TYPE_NOTES[column.type]}")
+                self.notes.add(path_text(path), _TYPE_NOTES[column.type])
         node |= ours | node
-        if "logicalType" in node and self.source != self.minor:
-            node["logicalType"] = logical_type_in(self.minor, node["logicalType"])
+        if logical := logical_type_in(self.minor, node.pop("logicalType", None)) or ours.get("logicalType"):
+            node["logicalType"] = logical
 
     def _withdraw_stale_claims(self, table: Table) -> None:
         columns = self.contract.columns_by_path
@@ -188,7 +185,7 @@ class _Writer:
                 rules = self.contract.table if not path else columns[path].rules if path in columns else ()
                 if not any(covers(rule, claimed) for rule in rules):
                     claim.withdraw()
-                    self.notes.append(f"{claim.label}: left out, because the rule that it became has changed")
+                    self.notes.add(claim.label, "left out, because the rule that it became has changed")
                     break
 
     def _add_shortcuts(self, table: Table, path: ColumnPath) -> None:
@@ -206,11 +203,12 @@ class _Writer:
         checks = Checks(self.contract, self.types, entry, self.minor)
         try:
             items = checks.items(used)
-            self.notes += [f"{entry.id}: {doubt}" for doubt in checks.doubts]
+            for doubt in checks.doubts:
+                self.notes.add(entry.id, doubt)
         except Unevaluable as reason:
             implementation = exact(rule, "id", "name", "severity", "description", "metadata")
             items = [{"type": "custom", "engine": marks.ENGINE, "implementation": implementation}]
-            self.notes.append(f"{entry.id}: other tools will skip it: {reason}")
+            self.notes.add(entry.id, f"other tools will skip it: {reason}")
         labels = {"name": describe(self.contract, entry) if rule.name is None else rule.name}
         labels |= filled({"description": rule.description})
         carried = without(carried_in(rule.metadata), *marks.CHECK_KEYS, *marks.OPERATORS, *marks.LABEL_KEYS)

@@ -1,6 +1,5 @@
 """A `.proto` file's messages, as far as a table needs them. Imported files are never opened."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -171,7 +170,7 @@ def _comment_text(comment: str) -> str:
 
 
 def _note(option: Any) -> Node:
-    spelled = codecs.escape_decode(str(option.value).encode())[0].decode()
+    spelled = str(option.value).encode().decode("unicode_escape").encode("latin-1").decode()  # Escapes stand for bytes.
     return mapping(free_form(json.loads(spelled)))
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from workbench.errors import WorkbenchError
-from workbench.formats.base import Request
+from workbench.formats.base import Notes, Request
 from workbench.formats.documents import read_text
 from workbench.formats.loose import Node, mapping, text, texts
 from workbench.formats.producers import (
@@ -104,7 +104,7 @@ def write(contract: ContractModel, previous: str | os.PathLike[str] | None = Non
         *comment,
         *_block(name, body),
     ]
-    return "\n".join(lines) + "\n", writer.notes + unenforced(contract, "Protobuf", writer.enforced)
+    return "\n".join(lines) + "\n", writer.notes.lines() + unenforced(contract, "Protobuf", writer.enforced)
 
 
 def _previous(given: str | os.PathLike[str], name: str) -> Message | None:
@@ -134,7 +134,7 @@ def _comment(description: str | None, note: Node) -> list[str]:
 class _Writer:
     def __init__(self) -> None:
         self.imports = {"descriptor"}
-        self.notes: list[str] = []
+        self.notes = Notes()
         self.enforced: list[tuple[ColumnPath, int]] = []
 
     def members(self, path: ColumnPath, columns: Sequence[Column], earlier: _Earlier) -> list[str]:
@@ -151,7 +151,7 @@ class _Writer:
         for column, member, name in zip(columns, known, written, strict=True):
             at = (*path, column.name or "")
             if name != column.name:
-                self.notes.append(f"{path_text(at)}: written as {name}, to be a name that Protobuf takes")
+                self.notes.add(path_text(at), f"written as {name}, to be a name that Protobuf takes")
             spelled = self._type(at, column, types, lines, earlier.inside(column.name or ""))
             spelled = self._as_before(at, column, spelled, member)
             note = _note(column, name)
@@ -179,7 +179,8 @@ class _Writer:
         elif shape == "struct":
             body = self.members(path, column.fields, earlier or _Earlier.carried(carried_by(column, "protobuf")))
         else:
-            self.notes += [f"{path_text(path)}: {_AS_TEXT[shape]} is written as a string"] if shape in _AS_TEXT else []
+            if shape in _AS_TEXT:
+                self.notes.add(path_text(path), f"{_AS_TEXT[shape]} is written as a string")
             self.imports |= {WRITTEN[shape].rpartition(".")[2].lower()} if KNOWN in WRITTEN[shape] else set()
             return WRITTEN[shape]
         name = types.make(
@@ -198,9 +199,10 @@ class _Writer:
         is_scalar = spelled in SCALARS or member.type in SCALARS or KNOWN in spelled + member.type
         was_list = member.label == "repeated"
         if (is_scalar and spelled.lstrip(".") != member.type.lstrip(".")) or was_list != (shape_of(column) == "list"):
-            self.notes.append(
-                f"{path_text(path)}: keeps the number {member.number} but was {'repeated ' * was_list}{member.type}, "
-                "so messages that were written before may not be read right"
+            self.notes.add(
+                path_text(path),
+                f"keeps the number {member.number} but was {'repeated ' * was_list}{member.type}, "
+                "so messages that were written before may not be read right",
             )
         return spelled
 
