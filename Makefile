@@ -37,5 +37,6 @@ $(BIN)/python:
 
 # A stamp for each extra, so that it is installed again when the requirements change.
 $(VENV)/.lab $(VENV)/.test $(VENV)/.bench: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$*]"
+	@echo "Installing into $(VENV); this takes a minute or two."
+	@$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[$*]"
 	touch $@

@@ -260,7 +260,7 @@ def test_nested_values_get_types_and_rules():
 def test_a_file_gives_its_name_and_its_missing_marker_and_the_marker_is_no_label(tmp_path):
     path = tmp_path / "stock.csv"
     path.write_text("kind;count\n" + "Bolt;1\nNut;NA\nNA;3\n" * 40)
-    contract = wb.propose(path, read={"separator": ";"})
+    contract = wb.propose(path, separator=";")
     assert (contract.name, contract.read.missing, contract.read.separator) == ("stock", ("NA",), ";")
     assert rule(contract, "kind.accepted_values").values == ("Bolt", "Nut")
     assert wb.loads(contract.to_yaml()).check(path).status == "passed"
@@ -273,7 +273,47 @@ def test_dates_that_can_be_read_two_ways_stay_text_and_the_option_is_named(tmp_p
     assert contract.columns[0].type == "string"
     assert "date_format" in contract.columns[0].description
     assert contract.check(path).status == "passed"
-    assert wb.propose(path, read={"date_format": "%d/%m/%Y"}).columns[0].type == "date"
+    assert wb.propose(path, date_format="%d/%m/%Y").columns[0].type == "date"
+
+
+def test_iso_text_in_a_json_file_is_declared_as_dates_unless_one_is_no_date(tmp_path):
+    events = pl.DataFrame(
+        {
+            "at": ["2026-01-05T10:00:00Z", "2026-01-06T11:30:00+01:00"],
+            "stops": [[{"on": "2026-01-07"}], []],
+            "due": ["2026-01-07", "2026-13-45"],
+        }
+    )
+    events.write_ndjson(tmp_path / "events.jsonl")
+    events.write_parquet(tmp_path / "events.parquet")
+    contract = wb.propose(tmp_path / "events.jsonl")
+    at, stops, due = contract.columns
+    assert (at.type, stops.items.fields[0].type, due.type) == ("datetime", "date", "string")
+    assert contract.check(tmp_path / "events.jsonl").status == "passed"
+    assert wb.propose(tmp_path / "events.parquet").columns[0].type == "string"
+
+
+@pytest.mark.parametrize(
+    ("files", "name"),
+    [(("sales-2026-01", "sales-2026-02"), "sales"), (("till jan", "till jul"), "till"), (("jan", "jul"), "jan")],
+)
+def test_several_files_give_the_name_that_they_share(tmp_path, files, name):
+    paths = [tmp_path / f"{each}.csv" for each in files]
+    for path in paths:
+        path.write_text("x\n1\n")
+    assert wb.propose(paths).name == name
+
+
+def test_a_total_under_a_column_of_dates_is_pointed_out():
+    days = [str(date(2026, 1, 1) + timedelta(days=number)) for number in range(90)]
+    column = wb.propose(pl.DataFrame({"sold": [*days, "Total"]})).columns[0]
+    assert column.description == "Looks wrong: Total ×1 (among dates)."
+
+
+def test_a_percentage_that_piles_up_at_100_is_held_to_it():
+    full = np.random.default_rng(0).normal(80, 15, 500).clip(0, 100).round(1)
+    bounds = rule(wb.propose(pl.DataFrame({"full": full})), "full.range")
+    assert (bounds.min, bounds.max) == ("0", "100")
 
 
 def test_pandas_columns_that_are_mixed_or_empty_get_no_type():

@@ -26,15 +26,13 @@ def propose(
     workspace: common.WorkspaceOption = None,
 ) -> None:
     """Draft a contract from data. Several batches give better founded rules."""
-    from workbench import proposal
+    from workbench.checking import watching
+    from workbench.proposal import proposed
 
-    contract = proposal.propose(
-        data,
-        name,
-        base=None if base is None else common.find_contract(base, workspace),
-        references=common.pairs(reference, "--reference"),
-        read=common.read_keys(read),
-    )
+    start = None if base is None else common.find_contract(base, workspace)
+    references, keys = common.pairs(reference, "--reference"), common.read_keys(read)
+    with watching() as watch:
+        contract = proposed(data, name, watch, base=start, references=references, storage_options=None, read=keys)
     common.emit(contract.to_yaml(), output)
 
 

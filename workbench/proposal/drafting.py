@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 from pathlib import PurePath
 from typing import Any
 
@@ -16,8 +17,9 @@ from workbench.errors import DataError, Unevaluable, WorkbenchError
 from workbench.proposal.choosing import ideas_for
 from workbench.proposal.privacy import personal
 from workbench.proposal.profile import Idea, Profile, profiles_of
+from workbench.proposal.reading import reopenable, sampled
 from workbench.proposal.references import reference_ideas
-from workbench.proposal.sampling import Doubt, Sample, sample_of
+from workbench.proposal.sampling import Doubt, Sample
 from workbench.proposal.suspects import suspects_in
 from workbench.proposal.timeline import timeline_of
 from workbench.proposal.verifying import verified
@@ -42,13 +44,14 @@ def propose(
     *,
     base: Contract | None = None,
     references: Mapping[str, Any] | None = None,
-    read: Mapping[str, Any] | None = None,
     storage_options: Mapping[str, Any] | None = None,
+    **read: Any,
 ) -> Contract:
     """Draft a contract from a table, or from a list of its batches, which gives better founded rules.
 
     Columns, their types and "at least one row" are errors. All else is a warning that states its evidence. `base`
     is kept as it is and added to. `references` are other datasets by name, whose keys this one may refer to.
+    Other keywords are those of `read`, such as `sheet=`; the contract keeps them.
     """
     with watching() as watch:
         return proposed(data, name, watch, base=base, references=references, read=read, storage_options=storage_options)
@@ -73,29 +76,18 @@ def proposed(
     if not isinstance(references, Mapping | None):
         raise WorkbenchError("references= takes the other datasets by name, such as {'customers': customers}.")
     opened = partial(open_source, storage_options=storage_options, watch=watch)
-    sources = [opened(batch, base, read=read) for batch in batches]
-    if markers := [marker for source in sources for marker in source.read_options.missing]:
-        # The contract will name these markers, and text columns then read them as missing too.
-        read = {**(read or {}), "missing": markers}
-        sources = [opened(each, base, read=read) for each in _reopenable(batches, sources)]
+    sources, sample = sampled(batches, base, read or {}, opened, watch)
     others = {dataset: opened(other) for dataset, other in (references or {}).items()}
-    sample = sample_of(sources, watch)
     described = {each.path: _described(each, base) for each in profiles_of(sample, timeline_of(sample))}
     profiles = [each.profile for each in described.values()]
     ideas = ideas_for(profiles, sample, list(reference_ideas(profiles, others, watch)), watch)
-    start = Contract(name=_name_for(batches[0]), description=_sampling_note(sample)) if base is None else base
+    start = Contract(name=_name_for(batches), description=_sampling_note(sample)) if base is None else base
     start = start.replace(name=start.name if name is None else name, read=_read_options(start, sources))
     start = start.replace(columns=list(_declared(start.columns, (), sample.types, sample, described)))
     ideas = [idea for idea in ideas if idea.path in (*start.columns_by_path, ()) and not _has_its_like(start, idea)]
     options = CheckOptions(references=others, storage_options=storage_options)
     new_columns = start.columns_by_path.keys() - (base.columns_by_path if base else ())
-    return verified(ideas, partial(_with_ideas, start), new_columns, _reopenable(batches, sources), options, watch)
-
-
-def _reopenable(batches: Sequence[Any], sources: Sequence[Source]) -> list[Any]:
-    """Files and pandas frames are read anew, as a contract guides their reading; a stream cannot be."""
-    guided = (isinstance(each, str | os.PathLike) or hasattr(each, "iloc") for each in batches)
-    return [each if anew else source for each, source, anew in zip(batches, sources, guided, strict=True)]
+    return verified(ideas, partial(_with_ideas, start), new_columns, reopenable(batches, sources), options, watch)
 
 
 def _described(profile: Profile, base: Contract | None) -> _Described:
@@ -107,11 +99,18 @@ def _described(profile: Profile, base: Contract | None) -> _Described:
     return _Described(profile)
 
 
-def _name_for(data: Any) -> str:
-    """A file's name without its endings, or the part of a glob that is fixed."""
-    if not isinstance(data, str | os.PathLike):
-        return "data"
-    parts = PurePath(re.split(r"[*?]", os.fspath(data))[0]).parts
+def _name_for(batches: Sequence[Any]) -> str:
+    """A file's name without its endings, or the part of a glob that is fixed; of several, how they all begin."""
+    names = [_stem(os.fspath(each)) for each in batches if isinstance(each, str | os.PathLike)] or ["data"]
+    if len(set(names)) == 1:
+        return names[0]
+    words = zip(*(re.findall(r"[^\W\d_]+|.", name) for name in names), strict=False)
+    shared = "".join(each[0] for each in takewhile(lambda each: len(set(each)) == 1, words))
+    return shared.rstrip(" _-0123456789") or names[0]
+
+
+def _stem(path: str) -> str:
+    parts = PurePath(re.split(r"[*?]", path)[0]).parts
     return next((stem for part in parts[::-1] if (stem := part.partition(".")[0].strip(" _-/"))), "data")
 
 

@@ -87,6 +87,12 @@ class Measure:
         lower, upper = np.quantile(sizes, [0.16, 0.84])
         return math.log(upper / lower) / 2 * (0.35 if timeline.stretches > 1 else 1.0)
 
+    @cached_property
+    def _is_share(self) -> bool:
+        """The values pile up at exactly 1 or 100, as nothing but a share or a percentage does."""
+        values, counts = np.unique(self._values, return_counts=True)
+        return bool(values[0] >= 0 and values[-1] in (1, 100) and len(values) > 10 and counts[-1] > counts[-6:-1].sum())
+
     def _fence(self) -> tuple[float, float]:
         if self._values[-1] <= 0:
             low, high = self._fence_of(-self._values[::-1])
@@ -104,6 +110,8 @@ class Measure:
         high = greatest + room * high_tail * max(greatest - middle, width / 3) + self._straying
         low = least - room * low_tail * max(middle - least, width / 3) - self._straying
         high = max(high, greatest * min(_FURTHEST, 2 * math.exp(3 * self._growth + self._tail(values))))
+        if self._is_share:
+            return 0.0, greatest
         if least < 0:
             # Two tails of like length may trade places; a short one beside a long one has a cause.
             alike = min(-least, greatest) > max(-least, greatest) / 5
@@ -131,7 +139,7 @@ class Measure:
         """Only a level that is on the move, and was seen for too short a time to have shown its lows."""
         profile = self.profile
         is_swept = profile.moves and profile.movement > _SWEPT * float(self._values.std())
-        return is_swept and profile.timeline.reach > 1.5 and least < self._straying
+        return is_swept and profile.timeline.reach > 1.5 and 0 < least < self._straying
 
     def _range(self, low: float, high: float) -> Idea:
         profile, values = self.profile, self._values
@@ -168,7 +176,8 @@ class Measure:
         evidence = f"{about(sign * level)} over {self.profile.seen}"
         if len(batches) > 1:
             levels = [sign * float(getattr(np, metric)(each)) for each in batches]
-            evidence = f"{about(min(levels))} to {about(max(levels))} in {len(batches)} batches"
+            ends = dict.fromkeys(map(about, (min(levels), max(levels))))
+            evidence = f"{' to '.join(ends)} in {len(batches)} batches"
         return observed(Distribution, evidence, metric=metric, min=outward(low, up=False), max=outward(high, up=True))
 
     def _band(self, level: float, levels: list[float], error: float) -> tuple[float, float] | None:

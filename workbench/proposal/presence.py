@@ -19,6 +19,8 @@ _FEW_ROWS = 50
 """So few rows without a gap still leave room for one in twenty."""
 _DRIFT = 0.3
 _OUTAGE = Decimal("0.4")
+_A_DAY = 15
+"""The reach of data that covers about a day, and so shows nothing of bad days."""
 _RARE = 0.03
 """A smaller share of gaps is a mishap, and no sign that the column may be left out."""
 
@@ -39,13 +41,15 @@ def presence_ideas(profile: Profile, *, gappy: bool) -> Iterator[Idea]:
     worst = float((np.bincount(batch, missing) / np.maximum(np.bincount(batch), 1)).max())
     # Values go missing in bursts; the bursts seen so far say how large the next may be.
     bursts = between_stretches(missing, timeline.stretch[profile.cell_rows]) / (2 * math.sqrt(share * (1 - share)))
-    drift = (_DRIFT + 2 * bursts) / math.sqrt(sample.batches) if timeline.is_dated else 0.05
+    unseen = _DRIFT * min(1, max(math.sqrt(share / _RARE), timeline.reach / _A_DAY))
+    drift = (unseen + 2 * bursts) / math.sqrt(sample.batches) if timeline.is_dated else 0.05
     tolerance = allowance(worst, rows, drift)
     if timeline.is_dated:  # What may be left out is left out more in some years: only an outage is news.
-        lost = (1 - worst) * float(_OUTAGE) * min(1, share / _RARE) ** 0.25 / math.sqrt(sample.batches)
+        lost = (1 - worst) * float(_OUTAGE) * min(1, share / _RARE) / math.sqrt(sample.batches)
         tolerance = max(tolerance, Decimal(outward(worst + lost, up=True)))
     if tolerance <= _MOST_MISSING:
-        rule = observed(NotNull, f"{percent(share)} missing in {seen}", tolerance=tolerance)
+        why = "; gaps come in bursts" if timeline.is_dated and tolerance > 3 * worst else ""
+        rule = observed(NotNull, f"{percent(share)} missing in {seen}{why}", tolerance=tolerance)
         yield Idea(profile.path, rule)
 
 

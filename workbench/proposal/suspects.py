@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from workbench.proposal.names import is_identifier
 from workbench.proposal.profile import ENOUGH, Profile
 from workbench.rules.showing import as_texts
 from workbench.types import NUMBERS
@@ -14,6 +15,7 @@ from workbench.words import listing, visible
 _NUMBER_PLACEHOLDER = re.compile(r"-?9{2,}(\.9+)?|-1|-?(32767|32768|65535|2147483647|2147483648|4294967295)|-?inf")
 _DATE_PLACEHOLDERS = ("0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01", "9999-12-31")
 _TEXT_PLACEHOLDERS = ("", "?", "??", "-", "--", "n/a", "#n/a", "null", "nan", "undefined", "\\n", "-999", "#value!")
+_NEARLY = {"dates": r"^\d{1,4}[-/.]\d\d?[-/.]\d{1,4}\b", "numbers": r"^-?\d+([.,]\d+)*$"}
 _MOST_LABELS = 200
 
 
@@ -32,7 +34,7 @@ def suspects_in(profile: Profile) -> Suspects | None:
     if profile.family in NUMBERS:
         found = _among_numbers(profile)
     elif profile.family == "string":
-        found = _among_texts(profile)
+        found = _strays(profile) or _among_texts(profile)
     else:
         found = _among_dates(profile) if profile.family in ("date", "datetime") else []
     if not found:
@@ -90,6 +92,18 @@ def _among_dates(profile: Profile) -> list[tuple[pl.Series, str]]:
         if apart > 10 and as_texts(end)[0][:10] in _DATE_PLACEHOLDERS:
             found.append((end, "a placeholder?"))
     return found
+
+
+def _strays(profile: Profile) -> list[tuple[pl.Series, str]]:
+    """The few cells, such as a sheet's "Total", that keep a column of dates or amounts from being read as one."""
+    if profile.distinct < ENOUGH or is_identifier(profile.name):
+        return []
+    for noun, regex in _NEARLY.items():
+        if profile.values.head(100).str.contains(regex).to_numpy().mean() > 0.5:
+            odd = profile.values.filter(~profile.values.str.contains(regex))
+            if len(odd) <= 0.02 * profile.count and odd.n_unique() <= 5:
+                return [(pl.Series([text]), f"among {noun}") for text in odd.unique().sort()]
+    return []
 
 
 def _among_texts(profile: Profile) -> list[tuple[pl.Series, str]]:
