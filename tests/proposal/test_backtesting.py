@@ -115,6 +115,11 @@ def test_what_is_refused_follows_the_contracts_policy(head, refused):
     assert len(replayed(on_x("{kind: range, max: 5}", head=head), days([1, 1, 1, 9], [1, 9])).refused) == refused
 
 
+@pytest.mark.parametrize(("worst", "label"), [(12, "Set max to 12 (from 10)"), (900, "Tolerate 5% of rows")])
+def test_a_bound_is_moved_for_a_near_miss_but_does_not_chase_a_wild_value(worst, label):
+    assert replayed(on_x("{kind: range, max: 10}"), days([1] * 19 + [worst])).noisy[0].change.label == label
+
+
 def test_cells_that_do_not_parse_are_refused_as_the_gate_refuses_them(tmp_path):
     (tmp_path / "x.csv").write_text("day,x\n1,5\n2,five\n")
     contract = wb.loads("{name: t, on_violation: warn, columns: [{name: x, type: integer}]}")

@@ -78,6 +78,12 @@ def test_the_counts_are_exact_where_the_search_saw_only_a_sample(monkeypatch):
     assert [finding.failing, finding.all_failing, finding.others, finding.all_others] == wanted
 
 
+def test_two_failing_rows_are_both():
+    data = table(0).with_columns(gap=pl.when(pl.int_range(pl.len()) % 1_000 != 7).then(1))
+    found = explained(failing_where(data, pl.col("gap").is_null()))
+    assert str(found) == "In both failing rows, gap is missing, against none of the others."
+
+
 def test_a_stretch_is_given_with_its_exact_ends():
     assert explained(failing_where(table(0), CAUSES["day"])).findings[0].values == ("2026-01-10", "2026-01-13")
     assert explained(failing_where(table(0), CAUSES[None])).findings[0].values == ("700", "850")

@@ -1,6 +1,7 @@
 """The smallest changes that would have kept a rule quiet, each proved by replaying it."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from fractions import Fraction
@@ -20,6 +21,7 @@ M = TypeVar("M", bound=ContractModel)
 
 _MOST_ROUNDS = 12
 _SHORT_LIST = 10
+_WILD = 5
 
 
 @dataclass(frozen=True)
@@ -120,9 +122,15 @@ def _tolerating(entry: Entry, broken: list[Result], still_broken: _Trial) -> Cha
 
 
 def _is_bulky(change: Change, old: Rule) -> bool:
-    """A long run of new values says that the list is open, and then a tolerance is the smaller change."""
-    lists = ((new, getattr(old, name)) for name, new in (change.fields or {}).items() if isinstance(new, tuple))
-    return any(len(set(new) ^ set(before)) > _SHORT_LIST for new, before in lists)
+    """A tolerance is a smaller change than a long run of new values, or a bound that chases a wild one."""
+    for name, new in (change.fields or {}).items():
+        before = getattr(old, name)
+        if isinstance(new, tuple) and len(set(new) ^ set(before)) > _SHORT_LIST:
+            return True
+        with suppress(TypeError, ValueError):  # A bound may be a date.
+            if name in ("min", "max") and abs(float(new)) > _WILD * abs(float(before)) > 0:
+                return True
+    return False
 
 
 def _label(fields: dict[str, Any], old: Rule, masked: bool) -> str:

@@ -29,6 +29,7 @@ class NoisyRule:
 
     @property
     def change(self) -> Change:
+        """The smallest of `changes`."""
         return self.changes[0]
 
 
@@ -48,6 +49,7 @@ class Backtest:
 
     @property
     def batches(self) -> tuple[str, ...]:
+        """Every batch's label, in order."""
         return tuple(self.checks)
 
     @property
@@ -142,7 +144,8 @@ def replayed(
     known = [str(each) for each in ([incidents] if isinstance(incidents, str) else incidents)]
     for label in known:
         if label not in labels:
-            raise WorkbenchError(f"There is no batch {label!r}; the batches go from {labels[0]} to {labels[-1]}.")
+            advice = did_you_mean(label, labels) or f"; the batches go from {labels[0]} to {labels[-1]}."
+            raise WorkbenchError(f"There is no batch {label!r}{advice}")
     replay = Replay(contract, parts, options, watch)
     honest = {index for index, label in enumerate(labels) if label not in known}
     noisy = []

@@ -29,9 +29,12 @@ class Finding:
 
     @property
     def sentence(self) -> str:
+        """The finding in words."""
         part = "all" if self.failing == self.all_failing else f"{self.failing:,} of"
+        rows = f"{part} {plural(self.all_failing, 'failing row')}"
+        rows = {"all 1 failing row": "the failing row", "all 2 failing rows": "both failing rows"}.get(rows, rows)
         others = percent(self.others / self.all_others) if self.others else "none"
-        return f"In {part} {plural(self.all_failing, 'failing row')}, {self.condition}, against {others} of the others."
+        return f"In {rows}, {self.condition}, against {others} of the others."
 
 
 @dataclass(frozen=True, repr=False)
