@@ -1,0 +1,11 @@
+# Returns can push it under zero.
+format: 1
+name: stock
+version: 1
+columns:
+  - name: units
+    type: integer
+    rules:
+      - {kind: range, min: -5}
+table:
+  - {kind: drift, max_change: 10%}

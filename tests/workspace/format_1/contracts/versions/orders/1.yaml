@@ -1,0 +1,8 @@
+format: 1
+name: orders
+version: 1
+columns:
+  - name: id
+    type: integer
+    rules:
+      - {kind: unique}
