@@ -1,5 +1,7 @@
 """A small contract and its data, good and bad."""
 
+import contextlib
+import json
 from datetime import UTC, date, datetime, timedelta
 
 import polars as pl
@@ -64,6 +66,22 @@ notify:
 
 def actions(ws):
     return ws.audit()["action"].to_list()
+
+
+def logged(ws, last=None):
+    """The audit log's actions, each with its detail."""
+    return [(action, json.loads(detail)) for action, detail in ws.audit(limit=last).select("action", "detail").rows()]
+
+
+def night(ws, served, data, **options):
+    """A publication that may be refused."""
+    with contextlib.suppress(wb.ContractViolation):
+        ws.publish("orders", data, to=served, **options)
+
+
+def on_read(frame, action):
+    """A lazy frame that does something whenever it is read."""
+    return frame.lazy().map_batches(lambda batch: (action(), batch)[1], schema=frame.schema)
 
 
 def signal(ws, name="orders"):

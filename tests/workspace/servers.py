@@ -72,6 +72,7 @@ class Mailbox:
 
     def __init__(self, certificate=None, password=None, *, implicit=False):
         self.port, self.messages, self.unknown = free_port(), [], set()
+        self.answer = lambda message: "250 OK"
         self._options, self._controller = {}, None
         if certificate:
             context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
@@ -106,8 +107,9 @@ class Mailbox:
     async def handle_DATA(self, server, session, envelope):
         message = email.message_from_bytes(envelope.content, policy=email.policy.default)
         message.recipients = envelope.rcpt_tos
-        self.messages.append(message)
-        return "250 OK"
+        if (answer := self.answer(message)).startswith("2"):
+            self.messages.append(message)
+        return answer
 
     @property
     def subjects(self):
@@ -119,7 +121,7 @@ class Mailbox:
 
 
 class Receiver(http.server.HTTPServer):
-    """Keeps each request as (path, headers, body), and answers with `status`."""
+    """Keeps each request as (path, headers, body), and answers with `status`: a number, or a function of the body."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Receiving)
@@ -136,7 +138,8 @@ class _Receiving(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         self.server.requests.append((self.path, dict(self.headers), body))
-        self.send_response(self.server.status)
+        status = self.server.status
+        self.send_response(status(body) if callable(status) else status)
         self.send_header("location", "/elsewhere")
         self.end_headers()
 

@@ -1,4 +1,6 @@
+import os
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import polars as pl
@@ -9,7 +11,8 @@ from alembic.migration import MigrationContext
 import workbench as wb
 from tests.workspace.orders import NOW, RULE, configure, contract, mail_settings, orders, signal
 from workbench import admission, atomic
-from workbench.workspace import Backstage, tables
+from workbench.workspace import Backstage, journal, tables
+from workbench.workspace import database as database_module
 
 
 def test_the_migrations_make_exactly_todays_tables(ws):
@@ -111,3 +114,57 @@ def test_a_publisher_that_has_lost_its_turn_does_not_write(remote, postgres, ser
     with pytest.raises(wb.WorkbenchError, match="cannot be used"):
         remote.publish("orders", orders(7), to=served)
     assert pl.read_parquet(served).height == 100 == signal(remote).report.rows
+
+
+@pytest.fixture
+def odd_server(postgres, monkeypatch):
+    """A database as `initdb` makes it with no locale, whose transactions see only what was there when they began."""
+    postgres.execute("CREATE DATABASE odd TEMPLATE template0 ENCODING 'SQL_ASCII'")
+    postgres.execute("ALTER DATABASE odd SET default_transaction_isolation = 'repeatable read'")
+    monkeypatch.setenv("WORKBENCH_STATE", postgres.url.removesuffix("postgres") + "odd?password=not-for-logs")
+
+
+def test_a_servers_own_defaults_change_neither_text_nor_turns(odd_server, tmp_path):
+    ws = wb.Workspace(tmp_path)
+    ws.save(wb.Contract(name="città"))
+    database = Backstage(ws).home.database
+    assert ws.audit()["dataset"].to_list() == ["città"] and "not-for-logs" not in database.place
+    for open_, level in [(database.writing, "read committed"), (database.reading, "repeatable read")]:
+        with open_() as connection:
+            assert connection.exec_driver_sql("SHOW transaction_isolation").scalar() == level
+
+
+def test_a_fork_does_not_take_its_parents_turn_for_its_own(ws, monkeypatch):
+    database, pid = Backstage(ws).home.database, os.getpid()
+    with database.turn("the work") as had, monkeypatch.context() as patch:
+        patch.setattr(os, "getpid", lambda: pid + 1)
+        assert had and not database_module._held.locks
+
+
+def test_a_turn_that_is_taken_is_waited_for_no_longer_than_asked(ws, served):
+    ws.publish("orders", orders(), to=served)
+    database, key = Backstage(ws).home.database, journal.turn_key("orders")
+
+    def elsewhere():
+        with database.turn(key, wait=0.02) as had, pytest.raises(wb.CheckTimeout):
+            ws.check("orders", timeout=0.05)
+        return had
+
+    with database.turn(key), ThreadPoolExecutor() as pool:
+        assert pool.submit(elsewhere).result() is False
+    assert ws.check("orders").ok
+
+
+def test_a_state_moves_only_from_where_it_is_to_an_empty_place(local, run, tmp_path, monkeypatch):
+    assert "is in" in run("move-state", local.folder / ".workbench").err
+    assert "no state in" in run("move-state", "new.db", "--from", "absent.db").err
+    refusals = []
+    local.publish("orders", orders(), to=lambda _: refusals.append(run("move-state", "new.db").err))
+    assert "orders is being published" in refusals[0]
+    assert run("move-state", "first/").status == 0
+    monkeypatch.setenv("WORKBENCH_STATE", "first")
+    wb.Workspace().check("orders", orders())
+    assert run("move-state", "second.db").out.startswith("Moved 2 checks")
+    monkeypatch.setenv("WORKBENCH_STATE", "third.db")
+    assert run("move-state").out.startswith("Moved 1 check,")
+    assert (tmp_path / "first/state.sqlite").is_file()

@@ -8,8 +8,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import workbench as wb
-from tests.workspace.orders import NOW, RULE, actions, contract, hours, orders, signal
+from tests.workspace.orders import NOW, RULE, actions, contract, hours, on_read, orders, signal
 from workbench.sources import Batch, Source, StorageError, batching
+from workbench.workspace import Backstage, recording
 
 CSV = "id,channel,amount,day\n" + "".join(f"{n},Retail,{'six' if n == 70 else n},2026-03-01\n" for n in range(100))
 WARNINGS_ONLY = "name: orders\ntable: [{kind: row_count, min: 1, severity: warning}]"
@@ -18,11 +19,6 @@ WARNINGS_ONLY = "name: orders\ntable: [{kind: row_count, min: 1, severity: warni
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(batching, "BATCH_ROWS", 16)
-
-
-def on_read(frame, action):
-    """A lazy frame that does something whenever it is read."""
-    return frame.lazy().map_batches(lambda batch: (action(), batch)[1], schema=frame.schema)
 
 
 @pytest.mark.parametrize(("negative", "state"), [(0, "respected"), (2, "warning")])
@@ -372,3 +368,100 @@ def test_a_publication_shows_itself_briefly(local, served):
     assert repr(done) == "Published orders: 100 rows, batch <b>, valid, watermark 2026-03-01."
     assert "&lt;b&gt;" in done._repr_html_()
     assert "Online" in local.publish("orders", orders(online=1), to=served, on_violation="warn")._repr_html_()
+
+
+def test_the_result_says_what_was_done(local, served):
+    done = local.publish("orders", orders(online=2), to=served, on_violation="quarantine", batch=7, now=NOW)
+    assert done.to_dict() == {
+        "name": "orders",
+        "published": True,
+        "valid": True,
+        "report": done.report.to_dict(),
+        "watermark": "2026-02-27",
+        "rows": 98,
+        "batch": "7",
+        "quarantined": 2,
+        "quarantine": str(done.quarantine),
+        "skipped": None,
+    }
+    assert repr(done).startswith("Published orders: 98 rows, batch 7, 2 set aside, valid, watermark 2026-02-27.\n")
+    assert done.quarantine.name.startswith("orders-20260302T010000Z-")
+    assert done.report.notes == ("2 rows set aside; the other 98 break no error rule.",)
+    dry = local.publish("orders", orders(0), to=served, validate=False, dry_run=True)
+    assert repr(dry) == "Would publish orders: 0 rows, invalid. Not checked: validation was skipped."
+    marks = [each._repr_html_().rpartition("</style>")[2] for each in (dry, local.publish("orders", orders(), to=len))]
+    assert ["✓" in each for each in marks] == [False, True]
+
+
+def test_a_refusal_says_whether_there_is_good_data_to_serve(local, served, tmp_path):
+    def last_words(to):
+        with pytest.raises(wb.ContractViolation) as raised:
+            local.publish("orders", orders(online=1), to=to)
+        assert str(raised.value).startswith("The update of orders was refused. 1 error rule is broken:")
+        return str(raised.value).splitlines()[-1].removeprefix("Nothing was written. The last good data")
+
+    orders().write_csv(tmp_path / "there.csv")
+    assert (last_words(served), last_words(tmp_path / "there.csv")) == (
+        ", if any, is still served.",
+        " is still served.",
+    )
+    local.publish("orders", orders(), to=len)
+    assert last_words(len) == " is still served."
+
+
+def test_a_removed_contract_still_says_how_to_read_and_what_to_mask(local, served, tmp_path):
+    local.save(contract("tags: [pii]\nread: {encoding: cp1252}"))
+    local.remove("orders")
+    (tmp_path / "in.csv").write_bytes("città,day\nForlì,2026-03-01\n".encode("cp1252"))
+    done = local.publish("orders", tmp_path / "in.csv", to=served)
+    assert (done.watermark, done.skipped) == ("***", "Not checked: the contract was removed.")
+    assert local.history("orders")["version"].to_list() == [None]
+
+
+def test_a_contract_in_code_follows_the_stored_one_only_while_they_are_the_same(local, served):
+    switched = on_read(orders(online=1), lambda: switch_off(local))
+    assert local.publish(contract(), switched, to=served).skipped == "Not checked: the contract is inactive."
+    with pytest.warns(UserWarning, match="^The contract orders differs"), pytest.raises(wb.ContractViolation):
+        local.publish(contract(), orders(online=1), to=served)
+    assert local.publish(contract("active: false"), orders(online=1), to=served).skipped
+
+
+def test_a_contract_that_becomes_malformed_during_the_run_opens_nothing(local, served):
+    breaking = on_read(orders(online=1), lambda: (local.folder / "orders.yaml").write_text("colums: []"))
+    with pytest.raises(wb.ContractViolation):
+        local.publish("orders", breaking, to=served)
+
+
+def test_a_time_out_lets_data_in_where_every_error_rule_is_waived(local, served, small_batches):
+    local.save(wb.loads("name: orders\ntable: [{kind: row_count, min: 1}]"))
+    local.waive("orders", "row_count", until="1d", reason="why not")
+    done = local.publish("orders", orders().to_arrow().to_reader(10), to=served, timeout=0)
+    assert (done.rows, done.valid, done.report["row_count"].cause) == (100, False, "timeout")
+
+
+def test_rows_that_were_quarantined_once_keep_their_first_stamps(local):
+    first = local.publish("orders", orders(online=1), to=len, on_violation="quarantine", batch="a")
+    assert first.quarantine.parent == local.folder / ".workbench/quarantine"
+    again = pl.concat([orders(99), pl.read_parquet(first.quarantine)], how="diagonal")
+    second = local.publish("orders", again, to=len, on_violation="quarantine", batch="b")
+    assert pl.read_parquet(second.quarantine).select("_batch_1", "_batch").rows() == [("a", "b")]
+
+
+def test_a_watermark_is_the_greatest_of_all_batches_where_there_is_an_order(local, small_batches):
+    local.save(wb.loads("name: orders\nwatermark: x"))
+    for values, greatest in [
+        (pl.Series([1] * 16 + [9] + [2] * 20), 9),
+        (pl.Series([float("nan")] * 16 + [1.5]), 1.5),
+        (pl.Series(["a", "z"], dtype=pl.Enum(["z", "a"])), "z"),
+        (pl.Series([b"a", b"\xff"]), b"\xff"),
+        (pl.Series([[1], [2]]), None),
+    ]:
+        assert local.publish("orders", pl.DataFrame({"x": values}), to=len).watermark == greatest
+        with local.consumer("report", on="orders").turn() as turn:
+            assert greatest is None or turn.inputs["orders"].watermark == greatest
+    assert local.publish("orders", orders(), to=len).watermark is None
+
+
+def test_of_two_first_publications_only_one_saves_its_contract(local):
+    late = recording.save(Backstage(local).home, contract().without(RULE), only_if_new=True)
+    assert late.version is None and local.versions("orders") == [1]

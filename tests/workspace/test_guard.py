@@ -83,3 +83,14 @@ def test_the_pytest_helpers_fail_with_the_reports_words():
     for data, ids in [(orders(), ()), (orders(online=3), ("id.unique",)), (orders().drop("channel"), (RULE,))]:
         with pytest.raises(AssertionError, match="should have failed"):
             assert_breaks(contract(), data, *ids)
+
+
+def test_a_guard_that_runs_out_of_time_names_the_function():
+    with pytest.raises(wb.CheckTimeout, match=r"The argument x of .*lambda.* cannot be checked"):
+        wb.guard(x=contract(), timeout=0)(lambda x: x)(orders())
+
+
+def test_warning_rules_are_logged_and_rows_with_nowhere_to_go_are_counted(caplog):
+    with pytest.warns(UserWarning, match="2 rows left out; pass quarantine_to="):
+        good = wb.guard(returns=contract(), on_violation="quarantine")(orders)(online=2, negative=1)
+    assert good.height == 98 and caplog.messages[0].startswith("The result of orders(): amount")

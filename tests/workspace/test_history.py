@@ -1,13 +1,15 @@
+import getpass
 import threading
+from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
 
 import workbench as wb
-from tests.workspace.orders import NOW, RULE, contract, hours, orders
+from tests.workspace.orders import NOW, RULE, TEXT, contract, hours, logged, night, on_read, orders
 from workbench.errors import Cancelled
 from workbench.sources import Watch
-from workbench.workspace import Backstage
+from workbench.workspace import Backstage, auditing, ledger
 
 DRIFT = "table: [{kind: drift, max_change: 20%, window: 3}]"
 
@@ -127,6 +129,9 @@ def test_a_draft_is_checked_in_the_same_surroundings_and_not_recorded(ws, served
     around = Backstage(ws).surroundings(draft, {"now": hours(2)})
     found = around.settle(around.prepare(orders(10, online=1), Watch()).run(Watch()))
     assert [each.id for each in found.failures] == ["drift", "freshness"] and found.by_id["freshness"].observed == 7200
+    assert [each.id for each in Backstage(ws).unrecorded(draft, orders(online=1), {"now": NOW}, Watch()).warnings] == [
+        RULE
+    ]
     assert ws.history("orders").height == 1
 
 
@@ -139,3 +144,147 @@ def test_the_audit_log_names_who_acted(ws, served):
     log = ws.audit("orders", limit=4)
     assert log["action"].to_list() == ["dataset.publish", "contract.waive", "contract.unwaive", "contract.delete"]
     assert set(log["actor"]) == {"token:nightly"} and "perché sì" in log["detail"][1]
+
+
+def test_a_slow_check_of_an_older_version_does_not_undo_the_verdict_on_the_newer(local):
+    def meanwhile():
+        local.save(contract().without(RULE))
+        local.check("orders", orders(negative=1))
+
+    assert local.check("orders", on_read(orders(online=1), meanwhile)).version == 1
+    assert local.state("orders") == "warning"
+
+
+def test_the_served_file_counts_as_served_when_it_is_named(local, served):
+    local.publish("orders", orders(), to=served)
+    orders(online=1).write_parquet(served)
+    orders(negative=1).write_parquet(served.with_name("other.parquet"))
+    local.check("orders", served.with_name("other.parquet"))
+    assert local.state("orders") == "respected"
+    local.check("orders", str(served.parent / ".." / "warehouse" / served.name))
+    assert local.state("orders") == "violated"
+
+
+def test_history_is_in_order_of_time_and_a_limit_takes_the_last(local):
+    for rows, hour in [(1, 5), (2, 0), (3, 5)]:
+        local.check("orders", orders(rows), now=hours(hour), batch="b" * 200)
+    assert [local.history("orders", limit=each)["rows"].to_list() for each in (None, 10**30, 2, 0)] == [
+        [2, 1, 3],
+        [2, 1, 3],
+        [1, 3],
+        [],
+    ]
+    with Backstage(local).home.database.reading() as connection:
+        pages = [ledger.listed(connection, "orders", 2, before) for before in (None, 3, 2)]
+    assert [[each["rows"] for each in page] for page in pages] == [[2, 3], [1, 2], [1]]
+
+
+def test_a_rerun_is_compared_with_the_batches_before_its_first_run_and_replaces_it(local, served):
+    local.save(contract("table: [{kind: drift, max_change: 500%, window: 1}]"))
+
+    def usual(rows, label, **options):
+        return local.publish("orders", orders(rows), to=served, batch=label, **options).report["drift"].finding
+
+    usual(10, "a"), usual(20, "b"), usual(30, "c")
+    assert usual(21, "b").endswith("usually 10") and local.check("orders")["drift"].finding.endswith("usually 10")
+    assert usual(31, "c", replay=True).endswith("usually 21")
+    usual(50, "never seen", replay=True)
+    assert usual(40, "d").endswith("usually 31")
+
+
+def test_only_manual_checks_are_a_baseline_before_the_first_publication(local):
+    local.save(contract(DRIFT))
+    Backstage(local).check_saved("orders", orders(5), {}, Watch())
+    assert local.check("orders", orders())["drift"].outcome == "skipped"
+
+
+def test_a_removal_ends_refusals_and_waivers_of_that_dataset_alone(local, served):
+    for name in ("orders", "other"):
+        local.save(contract().replace(name=name))
+        local.waive(name, "id.unique", until="1d", reason="why not")
+        with pytest.raises(wb.ContractViolation):
+            local.publish(name, orders(online=1), to=served, batch="b")
+    local.remove("orders")
+    assert local.status("orders").select("state", "version", "active", "edited").row(0) == (
+        "not_checked",
+        None,
+        False,
+        False,
+    )
+    local.save(contract())
+    assert local.status().select("state", "refused_batches").rows() == [("not_checked", []), ("update_refused", ["b"])]
+    assert "refused: b" in repr(local)
+    assert (len(local.waivers("orders")), len(local.waivers("other"))) == (0, 1)
+
+
+def test_a_contract_that_is_removed_and_put_back_by_hand_is_not_checked(local):
+    local.check("orders", orders())
+    local.remove("orders")
+    (local.folder / "orders.yaml").write_text(TEXT)
+    assert local.state("orders") == "not_checked"
+
+
+def test_waivers_are_listed_in_order_replaced_when_given_again_and_ended_one_by_one(ws):
+    for rule, until in [("id.unique", 1), (RULE, 3), ("amount.range", 3), ("id.unique", 2)]:
+        ws.waive("orders", rule, until=hours(until), reason=" agreed ")
+    ws.unwaive("orders", RULE)
+    assert [(each.dataset, each.rule, each.until, each.reason) for each in ws.waivers("orders", now=NOW)] == [
+        ("orders", "amount.range", hours(3), "agreed"),
+        ("orders", "id.unique", hours(2), "agreed"),
+    ]
+    assert [each.rule for each in ws.waivers("orders", now=hours(2))] == ["amount.range"]
+    # A rule that is a warning anyway needs no note.
+    assert ws.check("orders", orders(), now=NOW).notes == ("id.unique is waived until 2026-03-02 03:00 UTC: agreed",)
+    started = datetime.now(UTC)
+    assert (
+        timedelta(0)
+        <= ws.waive("orders", RULE, until="90m", reason="x").until - started - timedelta(minutes=90)
+        < timedelta(minutes=1)
+    )
+
+
+def test_the_audit_log_has_the_facts_of_each_action(local, served, tmp_path):
+    local.save(wb.Contract(name="other"))
+    done = local.publish("orders", orders(online=2), to=served, batch="a", on_violation="quarantine")
+    night(local, served, orders(online=1))
+    local.publish("orders", orders(7), to=len, validate=False)
+    local.publish("orders", orders(8), to=len, replay=True)
+    local.waive("orders", RULE, until=NOW, reason="why")
+    local.unwaive("orders", RULE)
+    local.rebaseline("orders")
+    local.save(contract().replace(active=False))
+    local.remove("orders")
+    checked = {"version": 1, "rows": 100, "broken": [RULE], "to": str(served)}
+    assert [each for each in logged(local)[2:] if not each[0].startswith("notice")] == [
+        ("dataset.publish", checked | {"batch": "a", "quarantine": str(done.quarantine), "outcome": "quarantined"}),
+        ("dataset.refuse", checked | {"outcome": "refused"}),
+        ("dataset.publish", {"version": 1, "rows": 7, "skipped": True, "outcome": "published"}),
+        ("dataset.publish", {"version": 1, "rows": 8, "outcome": "replayed"}),
+        ("contract.waive", {"rule": RULE, "until": "2026-03-02T01:00:00+00:00", "reason": "why"}),
+        ("contract.unwaive", {"rule": RULE}),
+        ("dataset.rebaseline", {}),
+        ("contract.save", {"version": 1, "active": False}),
+        ("contract.delete", {"version": 1}),
+    ]
+    assert local.audit("other").select("actor", "action", "dataset").rows() == [
+        (getpass.getuser(), "contract.save", "other")
+    ]
+    with Backstage(local).home.database.reading() as connection:
+        assert (ledger.served_version(connection, "orders"), ledger.served_version(connection, "other")) == (1, None)
+        assert [each["id"] for each in auditing.entries(connection, lambda name: name != "orders", None)] == [2]
+
+
+def test_the_overview_says_what_is_special_about_each_dataset(local, served):
+    rules = "table: [{kind: freshness, max_age: 2h}, {kind: freshness, max_age: 1h}]"
+    local.save(contract(rules))
+    local.publish("orders", orders(), to=served, now=NOW)
+    local.save(wb.Contract(name="idle", active=False))
+    (local.folder / "broken.yaml").write_text("name: broken\ncolums: []\n")
+    status = local.status(now=hours(-1))
+    assert status.select("name", "version", "active", "edited", "age", "max_age", "checked_at").rows() == [
+        ("broken", None, True, True, None, None, None),
+        ("idle", 1, False, False, None, None, None),
+        ("orders", 2, True, False, timedelta(0), timedelta(hours=1), NOW),
+    ]
+    assert [each.note for each in Backstage(local).overview()] == [status["problem"][0], "inactive", ""]
+    assert "days ago" in repr(local) and repr(local.state("orders")) == "'respected'"

@@ -1,5 +1,4 @@
 import base64
-import contextlib
 import json
 import string
 
@@ -9,16 +8,11 @@ import standardwebhooks
 import trustme
 
 import workbench as wb
-from tests.workspace.orders import NOW, RULE, actions, configure, contract, hours, mail_settings, orders, signal
+from tests.workspace.orders import NOW, RULE, actions, configure, contract, hours, mail_settings, night, orders, signal
 from tests.workspace.servers import Mailbox
 from workbench.workspace.catalogue import CATALOGUE
 
 SECRET = "whsec_" + base64.b64encode(b"a secret of the right length....").decode()
-
-
-def night(ws, served, data, **options):
-    with contextlib.suppress(wb.ContractViolation):
-        ws.publish("orders", data, to=served, **options)
 
 
 def everything_kept(ws):
@@ -248,3 +242,29 @@ def test_masked_values_are_in_nothing_recorded_or_sent(local, served, mailbox):
     shown = [repr(done), json.dumps(signal(local).to_dict()), mailbox.messages[0].get_content(), everything_kept(local)]
     assert done.watermark == "***" and "Zed Secret" not in "".join(shown)
     assert "Zed Secret" in pl.read_parquet(served)["channel"]
+
+
+def test_trouble_is_news_again_once_it_has_been_seen_to_end(local, served, mailbox):
+    configure(local, mail_settings(mailbox))
+    night(local, served, orders(negative=1))
+    orders().write_parquet(served)
+    local.check("orders")
+    night(local, served, orders(negative=1))
+    local.check("orders")
+    night(local, served, orders(negative=1))
+    assert mailbox.events == ["contract.warning"] * 2
+    local.remove("orders")
+    local.save(contract())
+    night(local, served, orders())
+    night(local, served, orders(negative=1))
+    assert mailbox.events == ["contract.warning"] * 3
+
+
+def test_the_end_of_a_refusal_for_staleness_is_told_as_respected(local, served, mailbox):
+    local.save(contract("table: [{kind: freshness, max_age: 1h}]"))
+    configure(local, mail_settings(mailbox))
+    night(local, served, orders(), now=hours(2), updated_at=NOW)
+    night(local, served, orders(), now=hours(3))
+    local.sweep(now=hours(5))
+    night(local, served, orders(negative=1), now=hours(6))
+    assert mailbox.events == ["contract.refused", "contract.respected", "dataset.stale", "contract.warning"]

@@ -5,7 +5,7 @@ import pytest
 
 import workbench as wb
 from tests.workspace.orders import NOW, contract, hours, orders
-from workbench.workspace import Backstage
+from workbench.workspace import Backstage, sweeping
 
 
 def freshness(more="", max_age="26h"):
@@ -117,3 +117,99 @@ def test_one_malformed_contract_does_not_stop_the_sweep(ws, served, tmp_path):
     (ws.folder / "a.yaml").write_text("colums: []")
     done = ws.sweep(now=hours(27))
     assert [each.dataset for each in done.changes] == ["orders"] and "colums" in done.problems[0]
+
+
+def test_a_save_does_not_have_a_checkpoint_judged_again(local, served):
+    saved = local.save(freshness("check_at: 0 7 * * *", "1h"))
+    local.publish("orders", orders(), to=served, now=NOW)
+    assert local.sweep(now=hours(6)).changes
+    local.publish("orders", orders(), to=served, now=hours(7))
+    local.save(saved.replace(owner="me"))
+    assert not local.sweep(now=hours(8)).changes and local.sweep(now=hours(30)).changes
+
+
+def test_a_checkpoint_that_held_is_not_judged_again_by_a_tighter_rule(local, served):
+    local.save(freshness("check_at: 0 7 * * *", "7h"))
+    local.publish("orders", orders(), to=served, now=NOW)
+    assert not local.sweep(now=hours(6)).changes
+    local.save(freshness("check_at: 0 7 * * *", "1h"))
+    assert not local.sweep(now=hours(7)).changes
+
+
+def test_an_update_at_the_very_checkpoint_is_in_time(local, served):
+    local.save(freshness("check_at: 0 7 * * *", "1h"))
+    for hour in (0, 6, 7):
+        local.publish("orders", orders(), to=served, now=hours(hour))
+    assert not local.sweep(now=hours(8)).changes
+    assert local.check("orders", now=hours(8))["freshness"].observed == 0
+
+
+def test_a_stated_update_time_is_the_one_that_ages(local, served):
+    local.save(freshness("check_at: 0 7 * * *", "7h"))
+    for hour in (-24, 7):
+        local.publish("orders", orders(), to=served, now=hours(8), updated_at=hours(hour), validate=False)
+    assert local.status()["updated_at"][0] == hours(7)
+    assert local.check("orders", orders(), now=hours(9))["freshness"].observed == 30 * 3600
+    assert local.check("orders", orders(), now=hours(9), updated_at=hours(4))["freshness"].observed == 2 * 3600
+
+
+def test_other_datas_newest_value_is_its_own_at_a_checkpoint(local, served):
+    local.save(freshness("check_at: 0 7 * * *, column: day", "1h"))
+    fresh = orders().with_columns(pl.col("day") + timedelta(1))
+    local.publish("orders", orders(), to=served, now=hours(-2))
+    local.publish("orders", fresh, to=served, now=hours(7))
+    assert local.check("orders", fresh, now=hours(8)).ok and not local.check("orders", now=hours(8)).ok
+
+
+def test_a_sweep_that_a_save_overtakes_leaves_the_newer_verdict(local, served, monkeypatch):
+    local.save(freshness())
+    local.publish("orders", orders(), to=served, now=NOW)
+    sweep_one = sweeping._sweep_one
+
+    def overtaken(*arguments):
+        local.save(freshness(max_age="9d"))
+        local.check("orders", now=hours(27))
+        return sweep_one(*arguments)
+
+    monkeypatch.setattr(sweeping, "_sweep_one", overtaken)
+    assert not local.sweep(now=hours(27)).changes and local.state("orders") == "respected"
+
+
+def test_a_sweep_keeps_the_other_results_and_what_they_cannot_show(local, served):
+    local.save(freshness())
+    local.publish("orders", orders(online=1), to=served, now=NOW, on_violation="quarantine")
+    local.sweep(now=hours(27))
+    report = Backstage(local).recent("orders")[-1].report
+    assert [each.id for each in report] == list(local.contract("orders").entries) and report.rows == 99
+    assert [each.id for each in report.failures] == ["freshness"] and "no data read" in report.notes[0]
+    assert repr(local.sweep(now=hours(1))) == "orders is fresh again: Warning"
+
+
+def test_an_edit_by_hand_leaves_a_sweep_no_old_results_to_stand_on(local, served):
+    local.publish("orders", orders(negative=1), to=served, now=NOW)
+    (local.folder / "orders.yaml").write_text(freshness().to_yaml())
+    assert local.sweep(now=hours(27)).changes[0].state == "violated"
+    assert local.sweep(now=hours(1)).changes[0].state == "not_checked"
+
+
+@pytest.mark.parametrize("column", ["day", "absent"])
+def test_a_newest_value_that_was_never_measured_alerts_no_one(local, served, column):
+    optional = "  - {name: absent, type: date, optional: true}\n"
+    local.save(contract(f"{optional}table: [{{kind: freshness, max_age: 26h, column: {column}}}]"))
+    local.publish("orders", orders(), to=served, now=NOW, validate=column == "absent")
+    assert not local.sweep(now=hours(100)).changes
+
+
+def test_a_masked_time_ages_from_its_update_and_a_masked_date_from_a_day_later(local, served):
+    for name, type_, value in [("times", "datetime", NOW), ("dates", "date", NOW.date())]:
+        column = wb.Column(name="x", type=type_, tags=["pii"])
+        terms = wb.Contract(name=name, columns=[column], table=[wb.Freshness(max_age="1h", column="x")])
+        local.publish(terms, pl.DataFrame({"x": [value]}), to=len, now=NOW)
+    stale = [[each.dataset for each in local.sweep(now=hours(hour)).changes] for hour in (1, 1.1, 25, 25.1)]
+    assert stale == [[], ["times"], [], ["dates"]]
+
+
+def test_a_schedule_that_never_occurs_does_not_stop_the_sweep(local, served):
+    local.save(freshness("check_at: '0 0 */20 2 1#5'"))
+    local.publish("orders", orders(), to=served, now=NOW, validate=False)
+    assert not local.sweep(now=hours(100)).changes

@@ -1,6 +1,7 @@
 import shutil
 import stat
 import subprocess
+from datetime import timedelta
 
 import pytest
 from hypothesis import given
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 import workbench as wb
 from tests.workspace.orders import RULE, TEXT, actions, contract, orders
 from workbench import atomic
+from workbench.formats import documents
 from workbench.workspace import Backstage, names
 
 
@@ -47,6 +49,8 @@ def test_numbering_and_history_outlast_a_removal(ws):
     assert "orders" not in ws and ws.state("orders") == "not_checked" and ws.history("orders").height == 1
     with pytest.raises(wb.ContractError, match="was removed"):
         ws.contract("orders")
+    with pytest.raises(wb.ContractError, match="was removed; its last version is 1"):
+        ws.remove("orders")
     assert ws.save(ws.contract("orders", version=1)).version == 2
     assert ws.state("orders") == "not_checked" and "contract.delete" in actions(ws)
 
@@ -185,3 +189,134 @@ def test_one_malformed_file_does_not_hide_the_others(local):
     (local.folder / "orders.odcs.yaml").write_text("kind: DataContract\n")
     problems = dict(local.status().select("name", "problem").rows())
     assert problems.keys() == {"broken", "orders"} and "colums" in problems["broken"] and problems["orders"] is None
+
+
+def test_an_out_of_date_copy_is_refused_even_if_it_says_the_same(local):
+    mine = local.contract("orders").replace(owner="us")
+    local.save(mine)
+    with pytest.raises(
+        wb.ConflictError, match=r"at version 2, and this copy was made from version 1\. It says the same"
+    ):
+        local.save(mine)
+    with pytest.raises(wb.ConflictError, match="Saving this copy would change"):
+        local.save(mine.replace(active=False))
+    (local.folder / "orders.yaml").write_text(TEXT)  # An edit by hand that drops the number.
+    with pytest.raises(wb.ConflictError, match="at version 2"):
+        local.save(mine)
+    assert local.save(mine.replace(version=2)).version == 4
+
+
+def test_a_file_that_cannot_be_opened_is_not_taken_for_a_removed_one(local, served, tmp_path):
+    file = local.folder / "orders.yaml"
+    file.unlink()
+    file.symlink_to(tmp_path / "not mounted.yaml")
+    with pytest.raises(wb.ContractError, match="cannot be read"):
+        local.publish("orders", orders(online=1), to=served)
+    local.remove("orders")
+    assert not served.exists() and not file.is_symlink() and local.versions("orders") == [1]
+
+
+def test_a_version_that_no_database_could_store_is_a_malformed_contract(local, served):
+    file = local.folder / "orders.yaml"
+    file.write_text(f"{TEXT}owner: me\nversion: {10**18}")
+    with pytest.raises(wb.ContractError, match="version has more than 18 digits"):
+        local.publish("orders", orders(), to=served)
+    file.write_text(f"{TEXT}owner: me\nversion: {10**18 - 1}")
+    assert local.publish("orders", orders(), to=served).report.version == 10**18 - 1
+
+
+def test_a_contract_that_could_not_be_loaded_again_is_not_stored(local, monkeypatch):
+    monkeypatch.setattr(documents, "MOST_BYTES", 1000)
+    with pytest.raises(wb.ContractError, match="the limit"):
+        local.save(contract().replace(description="x" * 1000))
+    assert local.versions("orders") == [1]
+
+
+def test_comments_line_ends_and_the_name_inside_change_neither_the_contract_nor_its_state(local):
+    local.check("orders", orders())
+    file = local.folder / "orders.yaml"
+    text = file.read_text()
+    file.write_bytes(text.replace("\n", "\r\n").encode())
+    assert local.status().select("state", "edited").row(0) == ("respected", False)
+    file.write_text(text.replace("name: orders", "name: other") + "# A remark.\n")
+    assert local.status().select("name", "state", "edited").row(0) == ("orders", "respected", True)
+
+
+def test_a_file_that_was_written_by_hand_gets_a_number_when_it_is_saved(tmp_path):
+    ws = wb.Workspace(tmp_path)
+    (tmp_path / "orders.yaml").write_text(TEXT)
+    assert ws.status().select("version", "edited").row(0) == (None, True)
+    with pytest.raises(wb.ContractError, match="no version 1; it has none yet"):
+        ws.contract("orders", version=1)
+    assert ws.save(contract()).version == 1 == wb.load(tmp_path / "orders.yaml").version
+    assert (tmp_path / "versions/orders/1.yaml").read_text() == TEXT and not ws.status()["edited"][0]
+    (tmp_path / "orders.yaml").write_text(TEXT)  # As after a crash between the two files of that save.
+    assert ws.status().select("version", "edited").row(0) == (1, False)
+
+
+def test_versions_are_ordered_as_numbers_and_other_files_are_no_datasets(local):
+    for stray in ("10.yaml", "9.yaml", "03.yaml", "old.yaml"):
+        (local.folder / "versions/orders" / stray).write_text(TEXT)
+    for stray in ("notes.txt", "a%2Fb.yaml", "a%0A.yaml", ".hidden/x.yaml", "team/versions/x.yaml"):
+        atomic.write(local.folder / stray, TEXT.encode())
+    assert local.versions("orders") == [1, 9, 10] and local.names() == ["orders", "team/versions/x"]
+    assert local.contract("orders", version=9).version == 9
+    assert local.save(contract().without(RULE)).version == 11
+
+
+@pytest.mark.parametrize(
+    ("longest", "past"),
+    [("é" * 100, "é" * 100 + "x"), ("/".join(["x" * 174] * 4), "/".join(["x" * 174] * 4) + "x")],
+    ids=len,
+)
+def test_a_name_may_be_as_long_as_the_limit_says(tmp_path, longest, past):
+    assert wb.Workspace(tmp_path).save(wb.Contract(name=longest)).name == longest
+    with pytest.raises(wb.ContractError, match="the limit is 200 bytes between slashes and 700 in all"):
+        wb.Workspace(tmp_path).save(wb.Contract(name=past))
+
+
+def test_an_accent_is_the_same_however_it_is_encoded(local):
+    local.save(wb.Contract(name="citt\xe0"))
+    with pytest.raises(wb.ContractError, match="how an accent is encoded"):
+        local.save(wb.Contract(name="citta\u0300"))
+
+
+def test_an_argument_of_the_wrong_sort_is_a_clear_error(local):
+    for mistake, words in [
+        (lambda: wb.Workspace(local.folder / "orders.yaml"), "is a file, and a workspace is a folder"),
+        (lambda: wb.Workspace("s3://bucket/contracts"), "is a local folder"),
+        (lambda: wb.Workspace(5), "is a local folder"),
+        (lambda: wb.Workspace(local.folder, actor="a\0"), "actor= takes a name"),
+        (lambda: local.save("orders.yaml"), "save takes a contract, not a str"),
+        (lambda: local.state(contract()), "name is text, not a Contract"),
+        (lambda: local.history(None), "name is text"),
+        (lambda: local.contract("orders", version="1"), "version= takes a whole number"),
+        (lambda: local.contract("orders", version=True), "version= takes a whole number"),
+        (lambda: local.contract("zzz", version=1), "no contract 'zzz'; it has orders"),
+        (lambda: local.history("orders", limit=-1), "limit takes a whole number"),
+        (lambda: local.audit(limit="3"), "limit takes a whole number"),
+        (lambda: local.check("orders", orders(), batch=" "), "batch= takes a label"),
+        (lambda: local.check("orders", orders(), batch="b" * 201), "batch= takes a label"),
+        (lambda: local.check("orders", orders(), references=[1]), "references= takes"),
+        (lambda: local.publish("orders", orders(), to="s3://bucket/o.parquet"), "to= takes the path of a local file"),
+        (lambda: local.waive("orders", RULE, until=None, reason="why"), "needs until="),
+        (lambda: local.waive("orders", RULE, until="9999-12-31T23:59-05:00", reason="why"), "10000|until must be"),
+        (lambda: local.waive("orders", RULE, until=timedelta.max, reason="why"), "before the year 10000"),
+        (lambda: local.waive("orders", RULE, until="1d", reason=None), "needs a reason"),
+        (lambda: local.unwaive("orders", RULE), "has no waiver"),
+    ]:
+        with pytest.raises(wb.WorkbenchError, match=words):
+            mistake()
+    assert actions(local) == ["contract.save"]
+
+
+def test_a_word_names_a_version_unless_it_is_a_name_itself(local):
+    local.save(contract().without(RULE))
+    local.save(wb.Contract(name="orders@2"))
+    found = map(Backstage(local).named, ("orders", "orders@1", "orders@v1", "orders@2"))
+    assert [(each.name, each.version) for each in found] == [
+        ("orders", 2),
+        ("orders", 1),
+        ("orders", 1),
+        ("orders@2", 1),
+    ]

@@ -1,7 +1,8 @@
 """What the editor, the magic, the commands and the server need of a workspace, beyond its public methods."""
 
 import copy
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,27 @@ class Backstage:
     def surroundings(self, draft: Contract, options: CheckOptions) -> Surroundings:
         """For a check that is not recorded."""
         return surround(self.settled(), draft, options)
+
+    def unrecorded(
+        self,
+        draft: Contract,
+        data: Any,
+        options: CheckOptions,
+        watch: Watch,
+        only: Collection[str] | None = None,
+        read: Mapping[str, Any] | None = None,
+    ) -> Report:
+        """A check with the workspace's references, baselines and waivers, which leaves no trace there."""
+        around = self.surroundings(draft, options)
+        check = around.prepare(data, watch, read)
+        return Report._of(around.settle(check.run(watch, only)), check)
+
+    def named(self, word: str) -> Contract:
+        """By its saved name, or else as `name@3` or `name@v3`."""
+        versioned = None if word in self._workspace else re.fullmatch(r"(.+)@v?([0-9]{1,30})", word)
+        return (
+            self._workspace.contract(versioned[1], int(versioned[2])) if versioned else self._workspace.contract(word)
+        )
 
     def publish(self, name: str, data: Any, order: gate.Order) -> Publication:
         return gate.publish(self.settled(), name, data, order)

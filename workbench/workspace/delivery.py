@@ -84,18 +84,17 @@ class _Letter:
             return
         else:
             self._errors.append(attempt.problem)
-        with self._home.database.writing() as connection:
-            self.store(connection)
-            about = {"event": self.notice["event"], "notice": self.notice["id"]}
-            self._home.audit(connection, attempt.action, self._row.dataset, **about, **attempt.detail())
-
-    def store(self, connection: sa.Connection) -> None:
-        change = outbox.update().values(waiting=self.left, errors=self._errors) if self.left else outbox.delete()
-        connection.execute(change.where(outbox.c.id == self._row.id))
+        self._store(attempt.action, attempt.detail())
 
     def drop(self) -> None:
+        self._store("notice.drop", {"reason": "it has no recipients"})
+
+    def _store(self, action: str, detail: dict[str, Any]) -> None:
+        change = outbox.update().values(waiting=self.left, errors=self._errors) if self.left else outbox.delete()
+        about = {"event": self.notice["event"], "notice": self.notice["id"]}
         with self._home.database.writing() as connection:
-            self.store(connection)
+            connection.execute(change.where(outbox.c.id == self._row.id))
+            self._home.audit(connection, action, self._row.dataset, **about, **detail)
 
 
 def _in_order(letters: Sequence[_Letter], settings: settings_file.Settings, done: Round) -> None:

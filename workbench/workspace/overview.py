@@ -10,6 +10,7 @@ import polars as pl
 from workbench.errors import ContractError
 from workbench.render import DatasetLine
 from workbench.rules.literals import parse_duration
+from workbench.words import listing
 from workbench.workspace import journal, ledger, timing
 from workbench.workspace.home import Home
 from workbench.workspace.states import State
@@ -35,8 +36,12 @@ class Summary:
 
     @property
     def note(self) -> str:
-        notes = [self.problem or ("edited by hand" if self.edited else ""), "" if self.active else "inactive"]
-        return ", ".join(filter(None, notes))
+        notes = [
+            self.problem or (self.edited and "edited by hand"),
+            not self.active and "inactive",
+            self.refused_batches and f"refused: {listing(self.refused_batches, 20)}",
+        ]
+        return ", ".join(each for each in notes if isinstance(each, str))
 
 
 def summaries(
