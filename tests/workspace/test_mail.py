@@ -76,7 +76,7 @@ def test_italian_is_built_from_the_figures(local, served, italian):
         "- no_extra_columns (errore): c'è una colonna non dichiarata; valori trovati: extra ×1",
         "- expression (errore): non può essere valutata",
         "- freshness (errore): età dei dati: 2,5 h",
-        "- some (errore): righe in violazione: 4 su 4",
+        "- some (errore): righe in violazione: 4 su 4; valori trovati: 9.5 ×4",
     ]
 
 
