@@ -59,6 +59,7 @@ _NOUNS = {
     "binary": "binary",
     "list": "a list",
     "struct": "a struct",
+    "other": "a value of an unknown type",
 }
 
 

@@ -5,6 +5,7 @@ import os
 import pickle
 import threading
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import polars as pl
 import pytest
@@ -15,6 +16,7 @@ from tests.harness import on_table, on_x
 from workbench.checking import prepare
 from workbench.errors import Cancelled
 from workbench.results import Findings
+from workbench.rules.keys import repeated
 from workbench.sources import Watch
 
 DATA = pl.DataFrame({"x": [1.0, -1.0, float("nan"), 9.0, 9.0]})
@@ -161,3 +163,89 @@ def test_halves_that_went_through_the_disk_equal_those_in_memory(monkeypatch):
     for half, wanted in zip(CONTRACT.split(data.lazy()), in_memory, strict=True):
         assert_frame_equal(half, wanted)
     assert CONTRACT.split(data.lazy().with_columns(wide=pl.lit([1], pl.List(pl.Int128))))[0].height == 2
+
+
+def test_rows_that_cannot_spill_are_an_error_but_a_frame_in_memory_never_spills(monkeypatch, tmp_path):
+    monkeypatch.setattr("workbench.engine.pile.MEMORY_BYTES", 0)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    with pytest.raises(wb.WorkbenchError, match=r"The rows do not fit.*TMPDIR"):
+        CONTRACT.split(DATA.lazy())
+    monkeypatch.setattr("workbench.engine.running.KEY_BUDGET", 0)
+    assert CONTRACT.split(DATA)[0].height == 2
+
+
+def test_what_is_within_its_budget_stays_in_memory(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    assert CONTRACT.split(DATA.lazy())[0].height == 2
+
+
+def test_only_the_rules_asked_for_are_run():
+    findings = prepare(CONTRACT, DATA, {}, Watch()).run(Watch(), only=["x.range.2", "x.unique"])
+    assert (findings.rows, list(findings.by_id)) == (5, ["x.unique", "x.range.2"])
+
+
+def test_a_limit_on_failing_rows_stops_the_reading():
+    seen, check = [], prepare(CONTRACT, DATA, {}, Watch())
+    watch = Watch(progress=lambda done, _: seen.append(done))
+    assert check.failing_rows(["x.range"], watch, reasons=False, limit=1).height == 1
+    assert check.failing_rows([], watch, reasons=False).height == 0
+    assert max(seen) == 0
+    assert check.failing_rows(["x.range"], watch, reasons=False).height == 1
+    assert max(seen) == 5
+
+
+def test_bad_rows_come_a_batch_at_a_time_from_the_check_itself():
+    check = prepare(CONTRACT, DATA, {}, Watch())
+    assert [each.frame["_row"].to_list() for each in check.bad_batches(["x.unique"], Watch())] == [[], [3], [4]]
+    assert check.for_comparing("x.unique", Watch()) is check
+
+
+@pytest.mark.parametrize("threads_from", [0, 10**9])
+@pytest.mark.parametrize("error", [pl.exceptions.PanicException, ValueError, TypeError, OverflowError])
+def test_a_librarys_error_at_the_end_takes_down_only_its_rule(error, threads_from, monkeypatch):
+    def fail(_):
+        raise error("no luck\nits query plan")
+
+    monkeypatch.setattr("workbench.engine.running._WORTH_THREADS", threads_from)
+    report = CONTRACT.check(DATA)
+    monkeypatch.setattr("workbench.rules.kinds.unique.repeated", fail)
+    assert [(r.id, r.cause, r.finding) for r in CONTRACT.check(DATA) if r not in report.results] == [
+        ("x.unique", "evaluation_error", "no luck")
+    ]
+    with pytest.raises(wb.WorkbenchError, match=r"The rows that violate x\.unique cannot be found: no luck"):
+        report.failing_rows()
+
+
+def test_a_rule_that_fails_on_one_batch_keeps_that_reason_and_counts_nothing():
+    contract = wb.loads(on_table("{kind: expression, sql: x::int > 0}"))
+    (found,) = contract.check(pl.DataFrame({"x": ["1", "-1", "first", "1", "second"]}))
+    assert (found.outcome, found.violations, "first" in found.finding) == ("unevaluable", None, True)
+
+
+def test_an_error_on_a_thread_that_is_no_rules_fault_reaches_the_caller(monkeypatch):
+    monkeypatch.setattr("workbench.engine.running._WORTH_THREADS", 0)
+    monkeypatch.setattr("workbench.rules.kinds.unique.repeated", Mock(side_effect=MemoryError))
+    with pytest.raises(MemoryError):
+        CONTRACT.check(DATA)
+
+
+def test_a_check_can_be_stopped_while_a_rule_is_busy_and_then_starts_no_other(monkeypatch):
+    cancel, released, threads = threading.Event(), threading.Event(), []
+
+    def busy(keys):
+        threads.append(threading.current_thread())
+        cancel.set()
+        released.wait(30)
+        return repeated(keys)
+
+    monkeypatch.setattr("workbench.engine.running._WORTH_THREADS", 0)
+    monkeypatch.setattr("workbench.engine.running._SHARES_A_THREAD", 1)
+    monkeypatch.setattr(pl, "thread_pool_size", lambda: 1)
+    monkeypatch.setattr("workbench.rules.kinds.unique.repeated", busy)
+    watch = Watch(cancel=cancel)
+    with pytest.raises(Cancelled):
+        prepare(wb.loads(on_x("{kind: unique}", "{kind: unique}")), DATA.lazy(), {}, watch).run(watch)
+    assert threads[0].is_alive()
+    released.set()
+    threads[0].join(30)
+    assert (len(threads), threads[0].is_alive()) == (1, False)

@@ -9,19 +9,10 @@ import polars as pl
 import pytest
 
 import workbench as wb
+from tests.engine.helpers import NOW, last, x
 from tests.harness import FAILED, PASSED, SKIPPED, UNEVALUABLE, expect, failed, on_table, on_x, passed, sql
 from workbench.checking import prepare
 from workbench.sources import Watch
-
-NOW = datetime(2026, 5, 20, 12, tzinfo=UTC)
-
-
-def x(values, dtype=None):
-    return pl.DataFrame({"x": pl.Series(values, dtype=dtype)})
-
-
-def last(contract, data, **options):
-    return wb.loads(contract).check(data, **options).results[-1]
 
 
 def test_a_message_says_where_what_how_many_and_what_was_found():

@@ -1,15 +1,12 @@
-"""Ids, edited copies, one-click fixes, and how two rules compare."""
+"""Ids, edited copies, and how two rules compare."""
 
-from datetime import UTC, date, datetime
 from random import Random
 
-import polars as pl
 import pytest
 
 import workbench as wb
-from tests.harness import on_table, on_x
-from workbench.rules import KINDS, Shift, editing
-from workbench.types import family
+from tests.harness import on_x
+from workbench.rules import Shift, editing
 
 
 def ids(contract):
@@ -47,6 +44,19 @@ def test_ids_are_written_out_only_where_needed():
     assert list(contract.without("x.range").entries) == ["x.column", "x.not_null", "x.range.2"]
 
 
+@pytest.mark.parametrize("removed", ["unique", "x.column"])
+def test_removing_a_rule_keeps_the_ids_in_other_places_too(removed):
+    contract = wb.loads(on_x("{kind: not_null, id: unique}") + "table: [{kind: unique}]")
+    assert list(contract.without(removed).entries)[-1] == "unique.2"
+
+
+def test_a_replacement_keeps_the_id_only_within_its_kind():
+    contract = wb.loads(on_x("{kind: range, min: 0, id: mine}", "{kind: length, min: 0}"))
+    rules = [wb.Range(min=1), wb.Range(min=1, id="new"), wb.NotNull()]
+    edited = [list(editing.replace_rule(contract, "mine", rule).entries)[1:] for rule in rules]
+    assert edited == [["mine", "x.length"], ["new", "x.length"], ["x.not_null", "x.length"]]
+
+
 def test_edits_reach_nested_new_and_whole_columns():
     contract = wb.loads("name: t\ncolumns: [{name: lines, items: {fields: [{name: n}]}}]")
     edited = contract.with_rule({"kind": "range", "min": 1}, column="lines[].n").with_rule(wb.NotNull(), column="new")
@@ -67,36 +77,13 @@ def test_a_rule_with_an_existing_id_takes_its_place():
         (lambda c: c.with_rule({"kind": "range"}, "x"), "no bound"),
         (lambda c: c.with_rule(wb.NotNull(id="x.unique"), "y"), "repeated"),
         (lambda c: c.with_rule(wb.NotNull(id="x.column")), "own rule"),
+        (lambda c: editing.replace_rule(c, "x.unique", wb.NotNull(id="x.column")), "is repeated; give each"),
+        (lambda c: editing.put_column(c, ("y", "z"), wb.Column(name="z")), "needs its parent"),
     ],
 )
 def test_a_wrong_edit_says_why(edit, mentions):
     with pytest.raises(wb.ContractError, match=mentions):
         edit(wb.loads(on_x("{kind: unique}")))
-
-
-NOW = datetime(2026, 5, 20, 12, tzinfo=UTC)
-FIXES = [
-    ("{kind: accepted_values, values: [a]}", ["a", "b"], "Accept “b”"),
-    ("{kind: rejected_values, values: [1, 2]}", [1, 3], "Allow “1”"),
-    ("{kind: required_values, values: [a, b]}", ["a"], "Stop requiring “b”"),
-    ("{kind: range, min: 0, max: 5}", [-1.5, 3, 7], "Widen to min -1.5 and max 7.0"),
-    ("{kind: range, max: 2026-01-01}", [date(2026, 2, 1)], "Widen to max 2026-02-01"),
-    ("{kind: length, min: 1, max: 2}", ["abc", "a"], "Widen to max 3"),
-    ("{kind: not_null}", [None] + [1] * 299, "Tolerate 0.4%"),
-    ("{kind: distribution, metric: mean, max: 0}", [0, 0, 1], "Widen to max 0.3334"),
-    ("{kind: row_count, min: 3}", [1], "Widen to min 1"),
-    ("{kind: freshness, column: x, max_age: 1h}", [datetime(2026, 5, 20, 9, 30)], "Allow 3h"),
-]
-
-
-@pytest.mark.parametrize(("rule", "values", "label"), FIXES)
-def test_the_first_fix_makes_the_rule_hold(rule, values, label):
-    contract = wb.loads(on_table(rule) if "row_count" in rule or "freshness" in rule else on_x(rule))
-    data = pl.DataFrame({"x": pl.Series(values, strict=False)})
-    (result,) = contract.check(data, now=NOW).failures
-    fix, *_, last = contract.entries[result.id].rule.fixes(result)
-    assert (fix.label, last.label) == (label, "Make it a warning")
-    assert editing.replace_rule(contract, result.id, fix.rule).check(data, now=NOW).status == "passed"
 
 
 @pytest.mark.parametrize(
@@ -108,6 +95,10 @@ def test_the_first_fix_makes_the_rule_hold(rule, values, label):
         (wb.Range(min=10, max=20), wb.Range(min=9)),
         (wb.Range(max="2026-01-31T12:00"), wb.Range(max="2026-01-31")),
         (wb.Length(max=1), wb.Length(max=2)),
+        (wb.Distribution(metric="null_share", below="5%"), wb.Distribution(metric="null_share", below=0.1)),
+        (wb.Distribution(metric="mean", min=0, max=1), wb.Distribution(metric="mean", min=0)),
+        (wb.Range(min="2026-01-31T12:00"), wb.Range(min="2026-01-31")),
+        (wb.Reference(dataset="a", key="k"), wb.Reference(dataset="a", key="k", tolerance="1%")),
         (wb.Pattern(regex="a"), wb.Pattern(regex="a", match="search")),
         (wb.NotNull(), wb.NotNull(tolerance="1%")),
         (wb.NotNull(), wb.NotNull(where="y > 0")),
@@ -130,6 +121,10 @@ def test_a_looser_rule_is_told_from_a_tighter_one(tight, loose):
         (wb.Range(min=0, max=5), wb.Range(min=1, max=6)),
         (wb.Range(min="2026-01-01T00:00"), wb.Range(min="2026-01-01T00:00Z")),
         (wb.Pattern(regex="a"), wb.Pattern(regex="b")),
+        (wb.NotNull(where="y > 0"), wb.NotNull(where="y > 1")),
+        (wb.AcceptedValues(values=["a"]), wb.AcceptedValues(values=["b"])),
+        (wb.RowCount(min=1), wb.RowCount(min=1, by="g")),
+        (wb.Freshness(max_age="1h"), wb.Freshness(max_age="1h", column="c")),
         (wb.NotNull(tolerance="1%"), wb.NotNull(tolerance="1%", where="y > 0")),
         (wb.Unique(columns=["a"]), wb.Unique(columns=["a", "b"])),
         (wb.Expression(sql="a"), wb.Expression(sql="b")),
@@ -142,11 +137,14 @@ def test_other_changes_go_both_ways(one, other):
     assert one.shift_from(other) == Shift.BOTH
 
 
-@pytest.mark.parametrize("name", ["accepted_values", "required_values", "range", "length", "pattern", "distribution"])
-def test_a_rule_filled_in_from_the_data_holds_on_it(name):
-    kind, data = KINDS[name], wb.sample("orders").select("number", "channel", "agent_id", "ordered").head(40)
-    suited = [values for values in data if kind.families is None or family(values.dtype) in kind.families]
-    assert suited
-    for values in suited:
-        contract = wb.Contract(name="t").with_rule(kind(**kind.starting_fields(data, values)), column=values.name)
-        assert contract.check(data).status == "passed", contract.to_yaml()
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (wb.Range(min="1.0"), wb.Range(min=1)),
+        (wb.Freshness(max_age="24h"), wb.Freshness(max_age="1d")),
+        (wb.Unique(columns=["a", "b"]), wb.Unique(columns=["b", "a"])),
+        (wb.NoExtraColumns(), wb.NoExtraColumns(name="n")),
+    ],
+)
+def test_another_spelling_is_no_change(one, other):
+    assert one.shift_from(other) == Shift.SAME

@@ -131,11 +131,17 @@ def test_counts_and_samples_come_from_one_reading(spark):
     assert result.samples[0].count == result.violations
 
 
-def test_failing_rows_are_refused_once_the_data_has_changed(spark, tmp_path):
-    pl.DataFrame({"x": [1, -1]}).write_csv(file := tmp_path / "x.csv")
-    report = wb.loads(on_x("{kind: range, min: 0}")).check(spark.read.csv(str(file), "x int", header=True))
-    pl.DataFrame({"x": [1, 11]}).write_csv(file)
-    with pytest.raises(wb.DataError, match="changed since the check"):
+@pytest.mark.parametrize(
+    ("then", "refusal"),
+    [(["1", "11"], "changed since the check"), (["-1"], "changed since the check"), (["1", "ab"], "cannot be found")],
+    ids=["other counts", "fewer rows", "a fault"],
+)
+def test_failing_rows_are_refused_once_the_data_has_changed(spark, tmp_path, then, refusal):
+    pl.DataFrame({"x": ["1", "-1"]}).write_csv(file := tmp_path / "x.csv")
+    contract = wb.loads(on_table("{kind: expression, sql: x::int >= 0}"))
+    report = contract.check(spark.read.csv(str(file), "x string", header=True))
+    pl.DataFrame({"x": then}).write_csv(file)
+    with pytest.raises(wb.WorkbenchError, match=refusal):
         report.failing_rows()
 
 
@@ -157,10 +163,12 @@ def test_a_quarantine_parts_a_changing_frame_exactly(spark, tmp_path):
     assert bad["_row"].equals(bad["id"])
 
 
-def test_a_spark_frame_can_be_published_as_one_file(spark, tmp_path):
-    rows = spark.range(4, numPartitions=2).selectExpr("id as x", "timestamp'2026-01-01 00:00:00Z' as at")
+@pytest.mark.parametrize("count", [4, 0])
+def test_a_spark_frame_can_be_published_as_one_file(spark, tmp_path, count):
+    rows = spark.range(count, numPartitions=2).selectExpr("id as x", "timestamp'2026-01-01 00:00:00Z' as at")
     wb.Workspace(tmp_path).publish(wb.loads(on_x(type="integer")), rows, to=tmp_path / "t.parquet")
-    assert pl.read_parquet(tmp_path / "t.parquet").rows() == [(n, datetime(2026, 1, 1, tzinfo=UTC)) for n in range(4)]
+    written = pl.read_parquet(tmp_path / "t.parquet")
+    assert written.to_dict(as_series=False) == {"x": [*range(count)], "at": [datetime(2026, 1, 1, tzinfo=UTC)] * count}
 
 
 def test_a_proposal_and_an_explanation_work_on_a_sample_and_say_so(spark, monkeypatch, rows_stay_on_the_cluster):

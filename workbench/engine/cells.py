@@ -56,9 +56,10 @@ def _without_nan(values: pl.Expr, dtype: pl.DataType) -> pl.Expr:
         return values.list.eval(_without_nan(pl.element(), dtype.inner))  # type: ignore[arg-type]
     if isinstance(dtype, pl.Struct):
         # By number, since a field's name may look like a pattern too.
-        numbered = values.struct.rename_fields([str(index) for index in range(len(dtype.fields))])
-        fields = {str(i): _without_nan(numbered.struct.field(str(i)), f.dtype) for i, f in enumerate(dtype.fields)}  # type: ignore[arg-type]
-        named = pl.struct(**fields).struct.rename_fields([field.name for field in dtype.fields])
+        numbers = [str(index) for index in range(len(dtype.fields))]
+        numbered = values.struct.rename_fields(numbers).struct
+        fields = [_without_nan(numbered.field(n), f.dtype).alias(n) for n, f in zip(numbers, dtype.fields, strict=True)]  # type: ignore[arg-type]
+        named = pl.struct(fields).struct.rename_fields([field.name for field in dtype.fields])
         return pl.when(values.is_not_null()).then(named)
     return values.fill_nan(None)
 

@@ -109,7 +109,7 @@ class Check:
         return {rule_id: plan for rule_id, plan in plans.items() if isinstance(plan, RowTask)}
 
     def for_comparing(self, rule_id: str, watch: Watch) -> "Check":
-        """A check whose source can be read here: itself, or on a cluster one on a sample of failing and other rows."""
+        """For a rule with violations, a check that can be read here: itself, or on a cluster one on a sample."""
         return self
 
     def bad_batches(self, ids: Collection[str], watch: Watch) -> Iterator[Batch]:

@@ -110,8 +110,7 @@ class Planner:
             gone = next(path[:n] for n in range(1, len(path) + 1) if type_at(self._schema, path[:n]) is None)
             if len(gone) > 1 and not self._can_hold(gone):
                 parent = gone[:-1]
-                found = _type_text(type_at(self._schema, parent))
-                reason = f"{path_text(parent)} is {found}, so it has no {path_text(gone)}"
+                reason = f"{path_text(parent)} is {_type_text(self._type(parent))}, so it has no {path_text(gone)}"
                 return Settled(Verdict("unevaluable", reason, "type_mismatch"), self._if_mistyped(parent))
             column = self._contract.columns_by_path.get(gone)
             if column is None or not column.optional:
@@ -135,20 +134,23 @@ class Planner:
 
     def _settle_misfit(self, entry: Entry, inputs: Sequence[ColumnPath]) -> Settled | None:
         suited = entry.rule.suited_families()
-        for path in inputs if suited is not None else ():
-            found = family(self._type(path))
-            if suited is not None and found != "null" and found not in suited:
-                reason = f"{entry.rule.kind} does not suit {path_text(path)}, which is {noun(found)}"
+        if suited is None:
+            return None
+        for path in inputs:
+            if (found := family(plain_type(self._type(path)))) not in (*suited, "null"):
+                where = "" if entry.path else f" (the column {path_text(path)})"
+                reason = f"{entry.rule.kind} does not suit {noun(found)}{where}"
                 return Settled(Verdict("unevaluable", reason, "type_mismatch"), self._if_mistyped(path))
         return None
 
     def _type(self, path: ColumnPath) -> pl.DataType:
+        """At a path that the data has."""
         dtype = type_at(self._schema, path)
         assert dtype is not None
-        return plain_type(dtype)
+        return dtype
 
     def scope_for(self, entry: Entry, inputs: Sequence[ColumnPath]) -> Scope:
-        dtypes, load = [self._type(path) for path in inputs], self._load_reference
+        dtypes, load = [plain_type(self._type(path)) for path in inputs], self._load_reference
         return replace(
             self._scope,
             dtypes=dtypes,
@@ -188,6 +190,6 @@ class Planner:
         return RowTask(rule, selector, self._names(inputs), masked, phrases, rule.test(scope), bounds)
 
 
-def _type_text(dtype: pl.DataType | None) -> str:
+def _type_text(dtype: pl.DataType) -> str:
     """Without an Enum's values, which may be masked."""
-    return "absent" if dtype is None else dtype.base_type().__name__
+    return dtype.base_type().__name__

@@ -49,8 +49,6 @@ def of_whole(keys: Keys, share: Fraction, dtype: pl.DataType) -> Figure | None:
     # Evenly spaced marks of each partition place the quantile in a narrow band; a second look takes only that band.
     marked = keys.reduce(lambda values: (_size(values), _marks(values)))
     count = sum(size for size, _ in marked)
-    if not count:
-        return None
     marks = pl.concat([each for _, each in marked])
     rank, doubt = math.floor(share * (count - 1)), count // _MARKS + len(marked) + 1
     ends = _at_ranks(marks, [max(0, rank - doubt), min(count - 1, rank + 1 + doubt)])

@@ -20,8 +20,6 @@ class KeyNames:
     masked: Sequence[bool]
 
     def samples(self, top: pl.DataFrame) -> tuple[Sample, ...]:
-        if not self.names:
-            return ()
         rows = zip(*self._parts(top), strict=True)
         return tuple(self._sample(parts, count) for parts, count in zip(rows, top[COUNT], strict=True))
 

@@ -1,6 +1,7 @@
 """What the rules with a lower and an upper bound share."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
@@ -16,6 +17,8 @@ from workbench.rules.literals import Exact, order, parse_moment, parse_time
 from workbench.rules.showing import as_texts
 from workbench.rules.values import outside, physical
 from workbench.words import MASK
+
+_LONG_NUMBER = re.compile(r"-?[1-9][0-9]{4,}(\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,10 @@ def beyond(low: Any, high: Any, *, masked: bool = False) -> str:
 
 
 def shown(bound: Any, *, masked: bool = False) -> Any:
-    """A bound in a sentence; None stays None."""
-    return None if bound is None else MASK if masked else f"{bound:,}" if isinstance(bound, int) else bound
+    """A bound in a sentence; None stays None. A text of four digits may be a year, so it gets no separator."""
+    if bound is None or masked:
+        return None if bound is None else MASK
+    return f"{Decimal(bound):,f}" if isinstance(bound, int) or _LONG_NUMBER.fullmatch(bound) else bound
 
 
 def _is_a_time(text: str) -> bool:

@@ -22,11 +22,11 @@ _BROKEN = {"min": "below the minimum of", "max": "above the maximum of", "above"
 
 def observed(value: Exact, slack: Exact = Fraction(0)) -> JsonScalar:
     """A figure as the report gives it: 0.1 where only the order of adding floats made it 0.10000000000000002."""
-    if abs(value) > sys.float_info.max:
+    if not -sys.float_info.max <= value <= sys.float_info.max:
         return to_json(math.inf if value > 0 else -math.inf)
     short = Fraction(f"{float(value):.12g}")
-    value = short if abs(short - value) <= slack / 1_000 else value
-    return int(value) if value == int(value) and abs(value) < 10**38 else float(value)
+    kept = short if abs(short - Fraction(value)) <= slack / 1_000 else Fraction(value)
+    return int(kept) if kept.denominator == 1 and abs(kept) < 10**38 else float(kept)
 
 
 def in_words(value: Exact) -> str:

@@ -16,6 +16,9 @@ class ReadOptions(Frozen):
     separator: Text | None = Field(default=None, description="The one character between cells, or `tab`.")
     encoding: Name = Field(default="utf-8-sig", description="The file's encoding, such as cp1252 or utf-16.")
     header_row: Ordinal | None = Field(default=None, description="The row that has the column names, counted from 1.")
+    footer_rows: Ordinal | None = Field(
+        default=None, description="How many rows at the end are no data, such as a total. Blank rows do not count."
+    )
     sheet: Text | None = Field(default=None, description="The sheet of a workbook.")
     missing: Names = Field(default=(), description="Texts that mean a missing value, in text columns too.")
     decimal: Literal[".", ","] | None = Field(default=None, description="The decimal mark.")

@@ -72,8 +72,7 @@ class SparkCheck(Check):
 
     def for_comparing(self, rule_id: str, watch: Watch) -> Check:
         task = self.plan([rule_id], watch)[rule_id]
-        if not isinstance(task, RowTask | KeyTask):
-            return self
+        assert isinstance(task, RowTask | KeyTask)
         return _Sampled(self, task, *self._marked([rule_id], watch).sample(COMPARED_ROWS, watch))
 
     def _against_cluster(self, rule_id: str, task: KeyTask, other: Any, scope: Scope, watch: Watch) -> KeyTask:

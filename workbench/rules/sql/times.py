@@ -44,7 +44,7 @@ def time_literal(text: str, sort: str, zone: tzinfo) -> pl.Series:
         dtypes = [pl.Datetime("us", clock), pl.Datetime("ns", clock)]
     for dtype in dtypes:
         place = position(text, dtype, zone)
-        if place == int(place) and abs(place) < 2**63:
+        if place == int(place) and abs(int(place)) < 2**63:
             return pl.Series([int(place)], dtype=storage(dtype)).cast(dtype)
     raise _too_far()
 
