@@ -3,20 +3,16 @@ import pytest
 
 import workbench as wb
 from tests.editor.user import User
+from tests.workspace.orders import ID_AND_CHANNEL
 
-SHOP = """
+SHOP = f"""
 name: shop
 columns:
-  - name: id
-    type: integer
-    rules: [{kind: unique}]
-  - name: channel
-    type: string
-    rules: [{kind: accepted_values, values: [Retail, Wholesale]}]
+{ID_AND_CHANNEL}
   - name: amount
     type: number
-    rules: [{kind: range, min: 0, max: 1000}]
-table: [{kind: row_count, min: 1}]
+    rules: [{{kind: range, min: 0, max: 1000}}]
+table: [{{kind: row_count, min: 1}}]
 """
 
 

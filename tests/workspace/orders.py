@@ -10,20 +10,22 @@ import workbench as wb
 
 NOW = datetime(2026, 3, 2, 1, tzinfo=UTC)
 RULE = "channel.accepted_values"
-TEXT = """\
-name: orders
-watermark: day
-columns:
+ID_AND_CHANNEL = """\
   - name: id
     type: integer
     rules: [{kind: unique}]
   - name: channel
     type: string
-    rules: [{kind: accepted_values, values: [Retail, Wholesale]}]
+    rules: [{kind: accepted_values, values: [Retail, Wholesale]}]"""
+TEXT = f"""\
+name: orders
+watermark: day
+columns:
+{ID_AND_CHANNEL}
   - name: amount
     type: number
-    rules: [{kind: range, min: 0, severity: warning}]
-  - {name: day, type: date}
+    rules: [{{kind: range, min: 0, severity: warning}}]
+  - {{name: day, type: date}}
 """
 
 

@@ -2,8 +2,10 @@ import json
 import stat
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from time import sleep
 
 import polars as pl
+import pyarrow as pa
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -465,3 +467,20 @@ def test_a_watermark_is_the_greatest_of_all_batches_where_there_is_an_order(loca
 def test_of_two_first_publications_only_one_saves_its_contract(local):
     late = recording.save(Backstage(local).home, contract().without(RULE), only_if_new=True)
     assert late.version is None and local.versions("orders") == [1]
+
+
+def test_a_failed_evaluation_is_a_warning_even_with_no_rules(local):
+    assert not local.publish(wb.Contract(name="bare"), orders(), to=len, timeout=0).valid
+    assert local.state("bare") == "warning"
+
+
+def test_the_rest_of_a_half_read_stream_is_never_published(local, served):
+    def batches():
+        switch_off(local)
+        sleep(0.3)
+        yield from orders().to_arrow().to_batches(10)
+
+    stream = pa.RecordBatchReader.from_batches(orders().to_arrow().schema, batches())
+    with pytest.raises(wb.CheckTimeout):
+        local.publish("orders", stream, to=served, timeout=0.3)
+    assert not served.exists()

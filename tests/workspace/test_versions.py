@@ -320,3 +320,8 @@ def test_a_word_names_a_version_unless_it_is_a_name_itself(local):
         ("orders", 1),
         ("orders@2", 1),
     ]
+
+
+def test_metadata_that_only_python_takes_for_equal_is_a_change(local):
+    saved = [local.save(contract().replace(metadata={"a": each})).version for each in (1, 1, True)]
+    assert saved == [2, 2, 3]

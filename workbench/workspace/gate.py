@@ -109,6 +109,8 @@ class _Run:
                 raise self._refusal(findings, None, f"It could not be checked: {fault}", fault) from fault
         if decision and decision.action == "refuse" and not off:
             raise self._refusal(decision.findings, check, decision.in_words())
+        if check is None and isinstance(fault, CheckTimeout):
+            raise fault  # It may be a stream that is half read, and the rest of it is not the data.
         check = check or self._open(data, Watch())
         if off:
             update = self._update(self._no_findings(check), "published").unchecked(off)

@@ -42,7 +42,8 @@ class Current:
 
 def same_terms(one: Contract, other: Contract) -> bool:
     """Equal, but for `version` and `active`."""
-    return _terms(one) == _terms(other)
+    one, other = (each.replace(version=None, active=None) for each in (one, other))
+    return one == other and one.to_yaml() == other.to_yaml()  # To Python, the metadata 1 and true are equal.
 
 
 class Shelf:
@@ -241,10 +242,6 @@ def _renumbered(text: str, saved: Contract) -> str:
 
 def _gist(text: str) -> str:
     return _BOOKKEEPING.sub("", text.replace("\r\n", "\n"))
-
-
-def _terms(contract: Contract) -> str:
-    return contract.replace(version=None, active=None).to_yaml()
 
 
 @lru_cache(maxsize=4096)

@@ -92,7 +92,8 @@ def _move_state(
     if not written:
         dataset.forget_verdict()
         return
-    at_best = State.NOT_CHECKED if update.skipped else State.WARNING if update.kept_report else State.RESPECTED
+    in_doubt = update.kept_report or not update.evaluated
+    at_best = State.NOT_CHECKED if update.skipped else State.WARNING if in_doubt else State.RESPECTED
     dataset.stand_on(
         Findings.from_dict(update.kept_report) if update.kept_report else findings, update.fingerprint, at_best
     )
