@@ -37,7 +37,7 @@ def test_json_is_all_of_standard_output(check):
 
 def test_html_and_junit_are_written_beside_the_text(check):
     ran = check(-1, "--html", "out/r.html", "--junit", "r.xml")
-    assert "at least 0" in ran.out
+    assert "is below 0" in ran.out
     assert "at least 0" in Path("out/r.html").read_text("utf-8")
     assert JUnitXml.fromfile("r.xml").failures == 1
 

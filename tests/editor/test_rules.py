@@ -265,7 +265,7 @@ def test_the_chart_marks_tolerated_values_only_while_their_rule_is_open(edit, go
     frame = good.select(pl.col("amount").cast(pl.Int64) * 1000)
     user = edit(frame, contract=wb.Contract(name="t", columns=[amount]))
     user.click("amount")
-    assert "max 97000 0 99,000" in user.text
+    assert "max 97,000 0 99,000" in user.text
     user.click("Is at most")
     assert "0 ✕ 2 99,000" in user.text
 

@@ -1,18 +1,57 @@
-"""The `workbench` command. Each module here has a `register(app)` that adds its commands."""
+"""The `workbench` command. Its modules import what is heavy inside their functions, so that it starts quickly."""
 
 import io
 import os
 import sys
-from collections.abc import Sequence
-from importlib import import_module
-from typing import Annotated
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from workbench.cli.common import COULD_NOT_RUN, VIOLATED, emit, note
+import workbench
+from workbench.cli import check, formats, gate, lab, notices, proposing, serve, workspace
+from workbench.cli.common import COULD_NOT_RUN, VIOLATED, WorkspaceOption, emit, note
 from workbench.errors import ContractViolation, WorkbenchError
 
-_MODULES = ("lab", "proposing", "check", "workspace", "formats", "gate", "serve")
+_GROUPS: Mapping[str, Mapping[str, Callable[..., Any]]] = {
+    "Write and check": {
+        "lab": lab.lab,
+        "propose": proposing.propose,
+        "check": check.check,
+        "backtest": proposing.backtest,
+        "show": workspace.show,
+        "diff": formats.diff,
+    },
+    "Other formats": {"export": formats.export, "import": formats.import_file, "schema": formats.schema},
+    "The workspace": {
+        "save": workspace.save,
+        "sync": workspace.sync,
+        "list": workspace.list_,
+        "history": workspace.history,
+        "audit": workspace.audit,
+        "remove": workspace.remove,
+    },
+    "Pipelines": {
+        "publish": gate.publish,
+        "status": gate.status,
+        "waive": gate.waive,
+        "rebaseline": gate.rebaseline,
+        "consume": gate.consume,
+        "notify": notices.notify,
+        "sweep": notices.sweep,
+    },
+    "A team": {"serve": serve.serve, "token": serve.token, "move-state": workspace.move_state},
+}
+
+
+class _Sectioned(TyperGroup):
+    """Typer has sections only in its boxed help, which shows each flag as if it took a value."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, commands in _GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name, self.commands[name].get_short_help_str(100)) for name in commands])
 
 
 def build() -> typer.Typer:
@@ -20,29 +59,37 @@ def build() -> typer.Typer:
         name="workbench",
         help="Write data contracts, check data against them, and stop bad data at the door.",
         epilog="Exit status: 0 it holds; 1 violated, refused or a forbidden change; 2 it could not run.",
-        no_args_is_help=True,
+        cls=_Sectioned,
         add_completion=False,
-        pretty_exceptions_enable=False,
         rich_markup_mode=None,
+        pretty_exceptions_enable=False,
     )
-    app.callback(invoke_without_command=True)(_about)
-    for name in _MODULES:
-        import_module(f"workbench.cli.{name}").register(app)
+    app.callback(invoke_without_command=True)(_before_command)
+    for commands in _GROUPS.values():
+        for name, command in commands.items():
+            if isinstance(command, typer.Typer):
+                app.add_typer(command, name=name)
+            else:
+                app.command(name, context_settings=lab.PASSING_ON if command is lab.lab else None)(command)
     return app
 
 
-def _about(
+def _before_command(
+    context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    workspace: WorkspaceOption = None,
 ) -> None:
     if version:
-        emit(import_module("workbench").__version__)
-
-
-def _workspace_last(arguments: list[str]) -> list[str]:
-    """`--workspace` belongs to each command, but people also write it before one."""
-    first = arguments[0] if arguments else ""
-    taken = 2 if first == "--workspace" else 1 if first.startswith("--workspace=") else 0
-    return arguments[taken:] + arguments[:taken]
+        emit(workbench.__version__)
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        note(context.get_help())
+        raise typer.Exit(COULD_NOT_RUN)
+    if workspace:  # It belongs to each command, but people also write it before one.
+        given = {"workspace": workspace}
+        context.default_map = {
+            context.invoked_subcommand: given | {each.name: given for each in serve.token.registered_commands}
+        }
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -50,10 +97,13 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # Results are files once redirected, whatever the locale.
     try:
-        build()(args=_workspace_last(list(sys.argv[1:] if arguments is None else arguments)), prog_name="workbench")
+        sys.exit(build()(args=arguments, prog_name="workbench", standalone_mode=False) or 0)
     except ContractViolation as error:
         note(str(error))
         sys.exit(VIOLATED)
+    except typer.TyperException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", "workbench")
+        note(f"Error: {error.format_message()}\nSee `{command} --help`.")
     except WorkbenchError as error:
         note(f"Error: {error}")
     except OSError as error:

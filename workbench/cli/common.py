@@ -1,6 +1,6 @@
 """What the commands share: their common options, and how they find contracts and write results."""
 
-import re
+import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,8 +11,10 @@ import typer
 from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from workbench.contract import Contract
-    from workbench.workspace import Workspace
+    from workbench.workspace import Backstage, Workspace
 
 VIOLATED = 1
 """The exit status for data that is violated or refused, or a forbidden change: `raise typer.Exit(VIOLATED)`."""
@@ -23,11 +25,14 @@ WorkspaceOption = Annotated[
     typer.Option("--workspace", metavar="FOLDER", help="The workspace; else WORKBENCH_WORKSPACE, else ./contracts."),
 ]
 ContractArgument = Annotated[str, typer.Argument(metavar="CONTRACT", help="A path, a saved name, or name@version.")]
+NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="A saved contract's name.")]
+AnyNameArgument = Annotated[str | None, typer.Argument(metavar="NAME", help="One dataset; else all.")]
 DataArgument = Annotated[str, typer.Argument(metavar="DATA", help="A file, a folder, a glob or a URL.")]
 OutputOption = Annotated[Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write to this file.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 NowOption = Annotated[str | None, typer.Option("--now", metavar="TIME", help="Act as if it were this ISO time.")]
-TimeoutOption = Annotated[float | None, typer.Option(metavar="SECONDS", help="Give up after this long.")]
+StrictOption = Annotated[bool, typer.Option("--strict", help="Exit 1 on warnings too.")]
+TimeoutOption = Annotated[float | None, typer.Option(metavar="SECONDS", help="Give up checking after this long.")]
 ObjectOption = Annotated[
     str | None, typer.Option("--object", metavar="NAME", help="The table to take from a file that describes several.")
 ]
@@ -45,15 +50,24 @@ def open_workspace(given: Path | None) -> "Workspace":
     return Workspace(given)
 
 
+def backstage(given: Path | None) -> "Backstage":
+    from workbench.workspace import Backstage
+
+    return Backstage(open_workspace(given))
+
+
+def is_path(contract: str) -> bool:
+    """Rather than a saved name."""
+    from workbench.formats import is_contract_file
+
+    return Path(contract).is_file() or is_contract_file(contract)
+
+
 def find_contract(named: str, workspace: Path | None, object: str | None = None) -> "Contract":
     """A path needs no workspace, and opens none."""
     from workbench.contract import load
 
-    if Path(named).is_file() or Path(named).suffix.lower() in (".yaml", ".yml", ".json", ".avsc", ".proto"):
-        return load(named, object=object)
-    versioned = re.fullmatch(r"(.+)@v?(\d+)", named)
-    name, version = (versioned[1], int(versioned[2])) if versioned else (named, None)
-    return open_workspace(workspace).contract(name, version=version)
+    return load(named, object=object) if is_path(named) else backstage(workspace).named(named)
 
 
 def pairs(given: Sequence[str] | None, option: str) -> dict[str, str]:
@@ -76,6 +90,35 @@ def emit(text: str, output: Path | None = None) -> None:
         return
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_text(text, encoding="utf-8", newline="\n")
+
+
+def json_text(value: object) -> str:
+    return json.dumps(value, indent=2, allow_nan=False)
+
+
+def emit_records(frame: "pl.DataFrame") -> None:
+    """As JSON. Times are ISO text, and durations seconds."""
+    import polars as pl
+
+    plain = frame.with_columns(
+        pl.selectors.datetime().dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"), pl.selectors.duration().dt.total_seconds()
+    )
+    rows = [row | {"detail": json.loads(row["detail"])} if "detail" in row else row for row in plain.to_dicts()]
+    emit(json_text(rows))
+
+
+def emit_table(frame: "pl.DataFrame", if_empty: str) -> None:
+    """Without the columns that have no value."""
+    import polars as pl
+
+    from workbench import render
+
+    if frame.is_empty():
+        note(if_empty)
+        return
+    shown = frame.select(each.name for each in frame if each.count())
+    shown = shown.with_columns(pl.selectors.datetime().dt.to_string("%Y-%m-%d %H:%M:%SZ"))
+    emit(render.table_text([name.replace("_", " ") for name in shown.columns], shown.rows()))
 
 
 def note(text: str) -> None:

@@ -1,31 +1,13 @@
-"""`workbench export`, `import`, `diff` and `sync`."""
+"""`workbench export`, `import`, `schema` and `diff`."""
 
-import json
-import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 from workbench.cli import common
-from workbench.errors import WorkbenchError
 
-
-class Requirement(StrEnum):
-    forward = "forward"
-    backward = "backward"
-    full = "full"
-
-
-Side = Annotated[str, typer.Argument(help="A contract (a path, a saved name, name@version), or a data file's schema.")]
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(export)
-    app.command("import")(import_file)
-    app.command()(diff)
-    app.command()(sync)
+_SIDE = "A contract (a path, a saved name, name@version), or a data file's schema."
 
 
 def export(
@@ -39,7 +21,10 @@ def export(
     object: common.ObjectOption = None,
     workspace: common.WorkspaceOption = None,
 ) -> None:
-    """Write a contract in another format. What is approximated is listed on standard error."""
+    """Write a contract in another format.
+
+    What is approximated is listed on standard error.
+    """
     from workbench import formats
 
     found = common.find_contract(contract, workspace, object)
@@ -55,7 +40,10 @@ def import_file(
     output: common.OutputOption = None,
     object: common.ObjectOption = None,
 ) -> None:
-    """Turn another tool's contract into ours. What is approximated or not checked is listed on standard error."""
+    """Turn another tool's contract into ours.
+
+    What is approximated or not checked is listed on standard error.
+    """
     from workbench import formats
     from workbench.formats import native
     from workbench.formats.documents import read_text
@@ -66,11 +54,11 @@ def import_file(
 
 
 def diff(
-    old: Side,
-    new: Side,
+    old: Annotated[str, typer.Argument(metavar="OLD", help=_SIDE)],
+    new: Annotated[str, typer.Argument(metavar="NEW", help=_SIDE)],
     as_json: common.JsonOption = False,
     require: Annotated[
-        Requirement | None,
+        Literal["forward", "backward", "full"] | None,
         typer.Option(help="Exit 1 if consumers break (forward), producers do (backward), or either (full)."),
     ] = None,
     object: common.ObjectOption = None,
@@ -84,40 +72,17 @@ def diff(
         return named if is_data else common.find_contract(named, workspace, object)
 
     found = changes.diff(side(old), side(new))
-    common.emit(json.dumps(found.to_dict(), indent=2) if as_json else str(found))
-    if require is not None and not found.meets(require.value):
-        common.note(f"--require {require.value} is not met: {found.summary}.")
+    common.emit(common.json_text(found.to_dict()) if as_json else str(found))
+    if require is not None and not found.meets(require):
+        common.note(f"--require {require} is not met: {found.summary}.")
         raise typer.Exit(common.VIOLATED)
 
 
-def sync(
-    file: Annotated[Path, typer.Argument(metavar="FILE.py", help="A Python file with contracts. It is imported.")],
-    check: Annotated[bool, typer.Option("--check", help="Only report, and exit 1 on a difference.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Save without asking.")] = False,
-    workspace: common.WorkspaceOption = None,
-) -> None:
-    """Bring the workspace into line with the contracts that a Python file defines."""
-    from workbench.render import printable
-    from workbench.workspace.syncing import differences
+def schema(output: common.OutputOption = None) -> None:
+    """Print the JSON Schema of the contract file, for a text editor."""
+    from workbench.formats.native_schema import contract_schema
 
-    found = differences(file, common.open_workspace(workspace))
-    unsaved = 0
-    for each in found:
-        common.emit(str(each))
-        if each.is_due and not check and (yes or _agrees(f"Save {printable(each.contract.name)}?")):
-            common.emit(f"Saved as version {each.save().version}.")
-        else:
-            unsaved += each.is_due
-    if unsaved:
-        raise typer.Exit(common.VIOLATED)
-
-
-def _agrees(question: str) -> bool:
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
-    answer = sys.stdin.readline()
-    if not answer:
-        raise WorkbenchError("There is nobody to ask; pass --yes to save, or --check to only report.")
-    return answer.strip().lower() in ("y", "yes")
+    common.emit(common.json_text(contract_schema()), output)
 
 
 def _tell(notes: tuple[str, ...]) -> None:

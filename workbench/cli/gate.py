@@ -1,66 +1,58 @@
-"""`workbench publish`, `status`, `sweep`, `consume`, `waive`, `rebaseline`, `notify` and `audit`."""
+"""`workbench publish`, `status`, `consume`, `waive` and `rebaseline`."""
 
 import json
 import os
 import subprocess
 import tempfile
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from workbench.cli import common
-from workbench.cli.workspace import LimitOption, NameArgument, emit_json, emit_table
 from workbench.errors import ContractViolation, WorkbenchError
-from workbench.words import listing, span
-
-AnyNameArgument = Annotated[str | None, typer.Argument(metavar="[NAME]", help="One dataset; else all.")]
-
-
-def register(app: typer.Typer) -> None:
-    for command in (publish, status, sweep, consume, waive, rebaseline, notify, audit):
-        app.command()(command)
-
-
-def _flag(name: str, help: str) -> Any:
-    return typer.Option(name, help=help)
+from workbench.words import span
 
 
 def publish(
-    name: NameArgument,
+    name: common.NameArgument,
     data: common.DataArgument,
     to: Annotated[str, typer.Option(metavar="PATH", help="The file to replace: Parquet, IPC, CSV or JSON Lines.")],
     batch: Annotated[str | None, typer.Option(metavar="LABEL", help="The partition, such as 2026-02-08.")] = None,
-    dry_run: Annotated[bool, _flag("--dry-run", "Say what would happen; write and record nothing.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would happen; write and record nothing.")
+    ] = False,
     on_violation: Annotated[
         Literal["refuse", "warn", "quarantine"] | None, typer.Option(help="In place of the contract's policy.")
     ] = None,
     quarantine_to: Annotated[Path | None, typer.Option(metavar="FOLDER", help="Where rows are set aside.")] = None,
-    no_validate: Annotated[bool, _flag("--no-validate", "Publish unchecked, with an invalid signal.")] = False,
-    replay: Annotated[bool, _flag("--replay", "Write, but leave signals and state alone.")] = False,
-    strict: Annotated[bool, _flag("--strict", "Exit 1 on warnings too, after publishing.")] = False,
+    no_validate: Annotated[
+        bool, typer.Option("--no-validate", help="Publish unchecked, with an invalid signal.")
+    ] = False,
+    replay: Annotated[bool, typer.Option("--replay", help="Write, but leave signals and state alone.")] = False,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on warnings too, after publishing.")] = False,
     as_json: common.JsonOption = False,
     now: common.NowOption = None,
-    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="Give up checking after this long.")] = None,
+    timeout: common.TimeoutOption = None,
     reference: common.ReferenceOption = None,
     read: common.ReadOption = None,
     workspace: common.WorkspaceOption = None,
 ) -> None:
     """Check data against a saved contract, and only then write it."""
     from workbench.checking import CheckOptions
-    from workbench.workspace import Backstage, gate, ledger
+    from workbench.workspace import gate, ledger
 
     options = CheckOptions(now=now, timeout=timeout, references=common.pairs(reference, "--reference"))
     label, keys = ledger.label_of(batch), common.read_keys(read)
     order = gate.Order(to, options, on_violation, not no_validate, replay, label, quarantine_to, dry_run, keys)
     try:
-        done = Backstage(common.open_workspace(workspace)).publish(name, data, order)
+        done = common.backstage(workspace).publish(name, data, order)
     except ContractViolation as refusal:
         if as_json:
             refused = {"name": name, "published": False, "valid": False, "report": refusal.report.to_dict()}
-            common.emit(json.dumps(refused, indent=2))
+            common.emit(common.json_text(refused))
         raise
-    common.emit(json.dumps(done.to_dict(), indent=2) if as_json else repr(done))
+    common.emit(common.json_text(done.to_dict()) if as_json else repr(done))
     if done.quarantine:
         common.note(f"The rows set aside are in {done.quarantine}.")
     if done.report and ((not done.valid and not done.report.ok) or (strict and done.report.status != "passed")):
@@ -68,8 +60,10 @@ def publish(
 
 
 def status(
-    name: AnyNameArgument = None,
-    check: Annotated[bool, _flag("--check", "Exit 1 if a dataset is violated or its update refused.")] = False,
+    name: common.AnyNameArgument = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit 1 if a dataset is violated or its update refused.")
+    ] = False,
     as_json: common.JsonOption = False,
     now: common.NowOption = None,
     workspace: common.WorkspaceOption = None,
@@ -88,22 +82,15 @@ def status(
             "unknown" if each.age is None else span(each.age),
             None if each.max_age is None else span(each.max_age),
             f"{each.checked_at:%Y-%m-%d %H:%M}Z" if each.checked_at else "never",
-            ", ".join(filter(None, [each.note, _refused(each.refused_batches)])),
+            each.note,
         )
         for each in found
     ]
     if as_json:
-        emit_json(overview.as_frame(found))
+        common.emit_records(overview.as_frame(found))
     elif rows:
-        headers = [
-            "dataset",
-            "state",
-            "version",
-            "age",
-            "limit",
-            "last check",
-            "note" if any(r[-1] for r in rows) else "",
-        ]
+        note = "note" if any(each.note for each in found) else ""
+        headers = ("dataset", "state", "version", "age", "limit", "last check", note)
         common.emit(render.table_text(headers, rows))
     else:
         common.note(f"There are no contracts in {opened.folder} yet.")
@@ -111,43 +98,26 @@ def status(
         raise typer.Exit(common.VIOLATED)
 
 
-def _refused(labels: tuple[str, ...]) -> str:
-    return f"refused: {listing(labels, 20)}" if labels else ""
-
-
-def sweep(now: common.NowOption = None, workspace: common.WorkspaceOption = None) -> None:
-    """Judge freshness again and send waiting notices. For cron: it prints only what is new."""
-    from workbench import render
-
-    opened = common.open_workspace(workspace)
-    if not opened.folder.is_dir():
-        raise WorkbenchError(f"There is no workspace at {opened.folder}; name it with --workspace.")
-    done = opened.sweep(now=now)
-    if done.changes or done.sent or done.waiting:
-        common.emit("\n".join(map(render.printable, done._lines())))
-    for problem in done.problems:
-        common.note(f"Problem: {problem}")
-
-
 def consume(
     name: Annotated[str, typer.Argument(metavar="CONSUMER", help="The job's own name.")],
     command: Annotated[
-        list[str] | None, typer.Argument(metavar="[-- COMMAND...]", help="The work, to run only if it is due.")
+        list[str] | None, typer.Argument(metavar="-- COMMAND", help="The work, to run only if it is due.")
     ] = None,
     on: Annotated[list[str] | None, typer.Option(metavar="NAME", help="An input; repeat it for more.")] = None,
     require: Annotated[Literal["all", "any"], typer.Option(help="How many inputs must be new.")] = "all",
-    only_valid: Annotated[bool, _flag("--only-valid", "Count an input only while it is valid.")] = False,
+    only_valid: Annotated[bool, typer.Option("--only-valid", help="Count an input only while it is valid.")] = False,
     deadline: Annotated[str | None, typer.Option(metavar="CRON", help="Run at these times anyway.")] = None,
     timezone: Annotated[str, typer.Option(metavar="ZONE", help="The zone of the deadline.")] = "UTC",
-    done: Annotated[bool, _flag("--done", "The work that was last asked about has succeeded.")] = False,
+    done: Annotated[bool, typer.Option("--done", help="The work that was last asked about has succeeded.")] = False,
     as_json: common.JsonOption = False,
     now: common.NowOption = None,
     workspace: common.WorkspaceOption = None,
 ) -> None:
     """Ask whether a job should run: exit 0 if so, 1 if not yet.
 
-    With a command, run it when due, and exit with its status (0 when it is not due). WORKBENCH_TURN then names a JSON
-    file with the inputs' reports and watermarks.
+    With a command, run it when due, and exit with its status (0 when it is not due).
+
+    WORKBENCH_TURN then names a JSON file with the inputs' reports and watermarks.
     """
     from workbench.workspace import Backstage, consumers
 
@@ -160,7 +130,7 @@ def consume(
     )
     if not command:
         turn = consumer.poll(now=now)
-        common.emit(json.dumps(turn.to_dict(), indent=2) if as_json else repr(turn))
+        common.emit(common.json_text(turn.to_dict()) if as_json else repr(turn))
         if not turn:
             raise typer.Exit(common.VIOLATED)
         consumers.hold(turn)
@@ -174,11 +144,11 @@ def consume(
 
 
 def waive(
-    name: NameArgument,
-    rule: Annotated[str | None, typer.Argument(metavar="[RULE]", help="A rule's id; else list the waivers.")] = None,
+    name: common.NameArgument,
+    rule: Annotated[str | None, typer.Argument(metavar="RULE", help="A rule's id; else list the waivers.")] = None,
     until: Annotated[str | None, typer.Option(metavar="TIME", help="An ISO time, or a duration such as 3d.")] = None,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for reports and the audit log.")] = "",
-    end: Annotated[bool, _flag("--end", "End the rule's waiver now.")] = False,
+    end: Annotated[bool, typer.Option("--end", help="End the rule's waiver now.")] = False,
     workspace: common.WorkspaceOption = None,
 ) -> None:
     """Make one rule a warning until a stated time."""
@@ -201,50 +171,7 @@ def waive(
             common.note("Note: that time has passed, so the rule is in force.")
 
 
-def rebaseline(name: NameArgument, workspace: common.WorkspaceOption = None) -> None:
+def rebaseline(name: common.NameArgument, workspace: common.WorkspaceOption = None) -> None:
     """Make a dataset's drift rules forget the earlier batches."""
     common.open_workspace(workspace).rebaseline(name)
     common.emit(f"The drift rules of {name} start again with its next batch.")
-
-
-def notify(
-    name: NameArgument,
-    connection: Annotated[
-        str | None, typer.Option("--connection", metavar="NAME", help="The connection whose recipients are set.")
-    ] = None,
-    to: Annotated[list[str] | None, typer.Option(metavar="ADDRESS", help="A recipient; repeat it for more.")] = None,
-    remove: Annotated[
-        bool, _flag("--remove", "Stop notifying through the connection; with none, through any.")
-    ] = False,
-    test: Annotated[bool, _flag("--test", "Send a test message.")] = False,
-    workspace: common.WorkspaceOption = None,
-) -> None:
-    """Show or set who hears when a dataset's state changes."""
-    opened = common.open_workspace(workspace)
-    opened.versions(name)
-    if to and remove:
-        raise WorkbenchError("--remove takes no addresses; to drop one, set the others again with --to.")
-    if to and connection is None:
-        mail = [key for key, sort in opened.connections().items() if sort == "smtp"]
-        if len(mail) != 1:
-            raise WorkbenchError("Name the mail connection with --connection; they are in .workbench/settings.yaml.")
-        connection = mail[0]
-    if connection or remove:
-        others = [each for each in opened.recipients(name) if connection not in (None, each["connection"])]
-        opened.set_recipients(name, others if remove else [*others, {"connection": connection, "to": to or []}])
-    lines = [f"{each['connection']}: {', '.join(each.get('to', ['webhook']))}" for each in opened.recipients(name)]
-    common.emit("\n".join(opened.send_test(name) if test else lines) or f"Nobody is notified about {name}.")
-
-
-def audit(
-    name: AnyNameArgument = None,
-    limit: LimitOption = 0,
-    as_json: common.JsonOption = False,
-    workspace: common.WorkspaceOption = None,
-) -> None:
-    """Show who did what and when, oldest first."""
-    entries = common.open_workspace(workspace).audit(name, limit=limit or None)
-    if as_json:
-        emit_json(entries)
-    else:
-        emit_table(entries, "The audit log is empty.")

@@ -9,14 +9,14 @@ from workbench.cli import common
 from workbench.errors import needs_extra
 
 FOLDER = Path("workbench-tour")
-
-
-def register(app: typer.Typer) -> None:
-    app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(lab)
+PASSING_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
 def lab(context: typer.Context) -> None:
-    """Open JupyterLab on the tour, in a copy of the notebooks in ./workbench-tour. Other options go to JupyterLab."""
+    """Open JupyterLab on the tour.
+
+    The notebooks are copied to ./workbench-tour. Other options go to JupyterLab.
+    """
     from workbench import shipped
 
     with needs_extra("lab"):

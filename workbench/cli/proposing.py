@@ -1,6 +1,5 @@
 """`workbench propose` and `workbench backtest`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -8,12 +7,7 @@ import typer
 
 from workbench.cli import common
 
-Batches = Annotated[list[str], typer.Argument(metavar="DATA...", help="Files, folders, globs or URLs: one a batch.")]
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(propose)
-    app.command()(backtest)
+Batches = Annotated[list[str], typer.Argument(metavar="DATA", help="Files, folders, globs or URLs: one a batch.")]
 
 
 def propose(
@@ -51,7 +45,7 @@ def backtest(
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the contract with every change made.")
     ] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on warnings too.")] = False,
+    strict: common.StrictOption = False,
     now: common.NowOption = None,
     timeout: common.TimeoutOption = None,
     reference: common.ReferenceOption = None,
@@ -59,7 +53,10 @@ def backtest(
     object: common.ObjectOption = None,
     workspace: common.WorkspaceOption = None,
 ) -> None:
-    """Replay a contract on past batches. Exits 1 if one that is no incident would have been refused."""
+    """Replay a contract on past batches.
+
+    Exits 1 if one that is no incident would have been refused.
+    """
     from workbench import backtesting, render
     from workbench.backtesting.showing import as_html, as_text
 
@@ -77,6 +74,6 @@ def backtest(
         common.emit(render.page(f"Backtest of {found.contract.name}", as_html(found)), html)
     if output:
         common.emit(found.apply().to_yaml(), output)
-    common.emit(json.dumps(found.to_dict(), indent=2, allow_nan=False) if as_json else as_text(found, whole=True))
+    common.emit(common.json_text(found.to_dict()) if as_json else as_text(found, whole=True))
     if set(found.flagged if strict else found.refused) - set(found.incidents):
         raise typer.Exit(common.VIOLATED)

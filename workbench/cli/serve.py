@@ -11,16 +11,8 @@ import typer
 from workbench.cli import common
 from workbench.errors import needs_extra
 
+token = typer.Typer(help="Create, list and revoke the server's tokens.", rich_markup_mode=None)
 TokenName = Annotated[str, typer.Argument(metavar="NAME", help="Who or what holds it; the audit log shows this.")]
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(serve)
-    token = typer.Typer(help="Create, list and revoke the server's tokens.", no_args_is_help=True)
-    token.command()(create)
-    token.command("list")(list_)
-    token.command()(revoke)
-    app.add_typer(token, name="token")
 
 
 def serve(
@@ -45,6 +37,7 @@ def serve(
         server.runner(app).run([listener])
 
 
+@token.command("create")
 def create(
     name: TokenName,
     grants: Annotated[
@@ -57,20 +50,21 @@ def create(
     workspace: common.WorkspaceOption = None,
 ) -> None:
     """Print a new token. It cannot be shown again."""
-    from workbench.workspace import Backstage, tokens
+    from workbench.workspace import tokens
 
     asked = {part.strip() for each in grants for part in each.split(",")}
-    common.emit(tokens.create(Backstage(common.open_workspace(workspace)).home, name, asked, datasets or ()))
+    common.emit(tokens.create(common.backstage(workspace).home, name, asked, datasets or ()))
     if "connect" in asked and "edit" not in asked:
         common.note("Note: connect is of use only together with edit.")
 
 
+@token.command("list")
 def list_(as_json: common.JsonOption = False, workspace: common.WorkspaceOption = None) -> None:
     """List the tokens, without their secrets."""
     from workbench import render
-    from workbench.workspace import Backstage, tokens
+    from workbench.workspace import tokens
 
-    found = tokens.every(Backstage(common.open_workspace(workspace)).home)
+    found = tokens.every(common.backstage(workspace).home)
     if as_json:
         common.emit(json.dumps(list(map(asdict, found)), indent=2, default=lambda at: f"{at:%Y-%m-%dT%H:%M:%SZ}"))
     elif found:
@@ -83,11 +77,12 @@ def list_(as_json: common.JsonOption = False, workspace: common.WorkspaceOption 
         common.note("There are no tokens yet; make one with `workbench token create NAME --grant view`.")
 
 
+@token.command("revoke")
 def revoke(name: TokenName, workspace: common.WorkspaceOption = None) -> None:
     """End a token at once, in running servers too."""
-    from workbench.workspace import Backstage, tokens
+    from workbench.workspace import tokens
 
-    tokens.revoke(Backstage(common.open_workspace(workspace)).home, name)
+    tokens.revoke(common.backstage(workspace).home, name)
     common.emit(f"Revoked {name}.")
 
 

@@ -1,28 +1,16 @@
-"""`workbench save`, `list`, `show`, `history`, `remove` and `move-state`."""
+"""`workbench save`, `list`, `show`, `history`, `remove`, `audit`, `sync` and `move-state`."""
 
-import json
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from workbench.cli import common
+from workbench.errors import WorkbenchError
 from workbench.words import plural
 
-if TYPE_CHECKING:
-    import polars as pl
-
-NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="A saved contract's name.")]
 LimitOption = Annotated[int, typer.Option(metavar="N", min=0, help="Only the last N; 0 for all.")]
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(save)
-    app.command("list")(list_)
-    app.command()(show)
-    app.command()(history)
-    app.command()(remove)
-    app.command("move-state")(move_state)
 
 
 def save(
@@ -52,7 +40,7 @@ def list_(as_json: common.JsonOption = False, workspace: common.WorkspaceOption 
     """List the saved contracts."""
     opened = common.open_workspace(workspace)
     if as_json:
-        emit_json(opened.status())
+        common.emit_records(opened.status())
     elif opened.names():
         common.emit(repr(opened))
     else:
@@ -70,15 +58,12 @@ def show(
 
     found = common.find_contract(contract, workspace, object)
     common.emit(found.to_yaml() if as_yaml else render.contract_text(found, whole=True))
-    if not Path(contract).is_file() and contract == found.name:
-        from workbench.workspace import Backstage
-
-        if Backstage(common.open_workspace(workspace)).edited(contract):
-            common.note("Note: the file was edited by hand since it was last saved.")
+    if not common.is_path(contract) and contract == found.name and common.backstage(workspace).edited(contract):
+        common.note("Note: the file was edited by hand since it was last saved.")
 
 
 def history(
-    name: NameArgument,
+    name: common.NameArgument,
     limit: LimitOption = 50,
     as_json: common.JsonOption = False,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV that is safe to open in a spreadsheet.")] = False,
@@ -89,24 +74,68 @@ def history(
 
     checks = common.open_workspace(workspace).history(name, limit=limit or None)
     if as_json:
-        emit_json(checks)
+        common.emit_records(checks)
     elif as_csv:
         common.emit(csv_for_people(checks).decode())
     else:
-        emit_table(checks, f"{name} has no recorded checks yet.")
+        common.emit_table(checks, f"{name} has no recorded checks yet.")
     if limit and checks.height == limit:
         common.note(f"These are the last {limit:,}; --limit 0 gives all.")
 
 
-def remove(name: NameArgument, workspace: common.WorkspaceOption = None) -> None:
+def remove(name: common.NameArgument, workspace: common.WorkspaceOption = None) -> None:
     """Remove a contract. Its versions and history stay."""
     common.open_workspace(workspace).remove(name)
     common.emit(f"Removed {name}. Its versions and history stay, and its updates are now published unchecked.")
 
 
+def audit(
+    name: common.AnyNameArgument = None,
+    limit: LimitOption = 0,
+    as_json: common.JsonOption = False,
+    workspace: common.WorkspaceOption = None,
+) -> None:
+    """Show who did what and when, oldest first."""
+    entries = common.open_workspace(workspace).audit(name, limit=limit or None)
+    if as_json:
+        common.emit_records(entries)
+    else:
+        common.emit_table(entries, "The audit log is empty.")
+
+
+def sync(
+    file: Annotated[Path, typer.Argument(metavar="FILE.py", help="A Python file with contracts. It is imported.")],
+    check: Annotated[bool, typer.Option("--check", help="Only report, and exit 1 on a difference.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Save without asking.")] = False,
+    workspace: common.WorkspaceOption = None,
+) -> None:
+    """Bring the workspace into line with the contracts that a Python file defines."""
+    from workbench.render import printable
+    from workbench.workspace.syncing import differences
+
+    found = differences(file, common.open_workspace(workspace))
+    unsaved = 0
+    for each in found:
+        common.emit(str(each))
+        if each.is_due and not check and (yes or _agrees(f"Save {printable(each.contract.name)}?")):
+            common.emit(f"Saved as version {each.save().version}.")
+        else:
+            unsaved += each.is_due
+    if unsaved:
+        raise typer.Exit(common.VIOLATED)
+
+
+def _agrees(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline()
+    if not answer:
+        raise WorkbenchError("There is nobody to ask; pass --yes to save, or --check to only report.")
+    return answer.strip().lower() in ("y", "yes")
+
+
 def move_state(
     to: Annotated[
-        str | None, typer.Argument(metavar="[TO]", help="A PostgreSQL URL or a path; else WORKBENCH_STATE.")
+        str | None, typer.Argument(metavar="TO", help="A PostgreSQL URL or a path; else WORKBENCH_STATE.")
     ] = None,
     origin: Annotated[
         str | None, typer.Option("--from", metavar="PLACE", help="The state to copy; else the workspace's SQLite file.")
@@ -114,34 +143,9 @@ def move_state(
     workspace: common.WorkspaceOption = None,
 ) -> None:
     """Copy the whole state to an empty database, such as from SQLite to PostgreSQL."""
-    from workbench.workspace import Backstage, moving
+    from workbench.workspace import moving
 
-    source, target, counts = moving.move_state(Backstage(common.open_workspace(workspace)).home, to, origin)
+    source, target, counts = moving.move_state(common.backstage(workspace).home, to, origin)
     checks, rows = plural(counts["checks"], "check"), plural(sum(counts.values()), "row")
     common.emit(f"Moved {checks}, {rows} in all, to {target.place}.")
     common.note(f"Set WORKBENCH_STATE to it for every job. {source.place} is left as it was.")
-
-
-def emit_json(frame: "pl.DataFrame") -> None:
-    """Times are ISO text, and durations seconds."""
-    import polars as pl
-
-    plain = frame.with_columns(
-        pl.selectors.datetime().dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ"), pl.selectors.duration().dt.total_seconds()
-    )
-    rows = [row | {"detail": json.loads(row["detail"])} if "detail" in row else row for row in plain.to_dicts()]
-    common.emit(json.dumps(rows, indent=2))
-
-
-def emit_table(frame: "pl.DataFrame", if_empty: str) -> None:
-    """Without the columns that have no value."""
-    import polars as pl
-
-    from workbench import render
-
-    if frame.is_empty():
-        common.note(if_empty)
-        return
-    shown = frame.select(each.name for each in frame if each.count())
-    shown = shown.with_columns(pl.selectors.datetime().dt.to_string("%Y-%m-%d %H:%M:%SZ"))
-    common.emit(render.table_text([name.replace("_", " ") for name in shown.columns], shown.rows()))

@@ -9,12 +9,13 @@ from workbench.contract import Contract
 from workbench.editor.jobs import PATIENCE, Jobs
 from workbench.editor.table import Table
 from workbench.engine import Check
+from workbench.report import Report
 from workbench.results import Findings, Result
 from workbench.rules import Entry
 from workbench.rules.shapes import MeasureRule
 from workbench.sources import Watch
 
-Run = Callable[[Contract, Any, Watch, Collection[str] | None], tuple[Check, Findings]]
+Run = Callable[[Contract, Any, Watch, Collection[str] | None], Report]
 """Checks data against some rules of a contract, or all."""
 _LANE = "live"
 _OF_THE_ROWS = (None, "out_of_bounds", "drift", "stale", "nothing_to_measure", "absent_value")
@@ -82,25 +83,25 @@ class Live:
             return
         data, loaded = self.data, None if self._must_load else self.table
 
-        def work(watch: Watch) -> tuple[Table, Check, Findings]:
+        def work(watch: Watch) -> tuple[Table, Report]:
             table = loaded or Table.load(data, contract, self._storage_options, watch)
-            return table, *self._run(contract, table.source, watch, stale)
+            return table, self._run(contract, table.source, watch, stale)
 
-        def done(found: tuple[Table, Check, Findings]) -> None:
-            self.table, check, findings = found
+        def done(found: tuple[Table, Report]) -> None:
+            self.table, report = found
             self._must_load = False
-            self._take(contract, check, findings, on_sample=self.table.sampled)
+            self._take(contract, report, on_sample=self.table.sampled)
 
         self._jobs.start(_LANE, work, done, label="Checking the draft", patience=patience)
 
-    def take_whole(self, checked: Contract, now: Contract, check: Check, findings: Findings) -> None:
+    def take_whole(self, checked: Contract, now: Contract, report: Report) -> None:
         """Results on all of the data replace those on the sample, for the rules that have not been edited since."""
-        if self.table and check.source.modified_at != self.table.source.modified_at:
+        if self.table and report._data().source.modified_at != self.table.source.modified_at:
             self.forget()  # The file has been written since it was loaded.
             self.update(now)
         elif _reading(checked) == self._reading:
-            kept = (each for each in findings.results if _same(checked.entries[each.id], now.entries.get(each.id)))
-            self._take(checked, check, replace(findings, results=tuple(kept)), on_sample=False)
+            kept = (each for each in report.results if _same(checked.entries[each.id], now.entries.get(each.id)))
+            self._take(checked, replace(report, results=tuple(kept)), on_sample=False)
 
     def trial(self, contract: Contract, rule_id: str, watch: Watch) -> Result | None:
         """What a rule of another contract would give. It changes nothing, so any thread may ask."""
@@ -109,14 +110,15 @@ class Live:
             return None
         if _reading(contract) != self._reading:
             table = Table.load(self.data, contract, self._storage_options, watch)
-        result = self._run(contract, table.source, watch, [rule_id])[1].results[0]
+        result = self._run(contract, table.source, watch, [rule_id]).results[0]
         return _on_sample(contract.entries[rule_id], result) if table.sampled else result
 
-    def _take(self, contract: Contract, check: Check, findings: Findings, *, on_sample: bool) -> None:
-        for result in findings.results:
+    def _take(self, contract: Contract, report: Report, *, on_sample: bool) -> None:
+        check = report._data()
+        for result in report.results:
             entry = contract.entries[result.id]
             self.judged[result.id] = Judged(entry, _on_sample(entry, result) if on_sample else result, check, on_sample)
-        self.rows = self.rows if on_sample else findings.rows
+        self.rows = self.rows if on_sample else report.rows
         self.notes = tuple(check.source.notes)
 
 

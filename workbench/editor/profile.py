@@ -11,6 +11,7 @@ import polars as pl
 
 from workbench.errors import Unevaluable
 from workbench.rules import Rule
+from workbench.rules.bounds import shown
 from workbench.rules.keys import COUNT, commonest
 from workbench.rules.scope import Scope
 from workbench.rules.shapes import ValueRule
@@ -22,7 +23,6 @@ from workbench.words import number
 MOST_BARS = 5
 BINS = 40
 _FEW_NUMBERS = 5
-_PAST_YEARS = 10_000
 
 
 @dataclass(frozen=True)
@@ -125,8 +125,7 @@ def _histogram(
         return min(1.0, max(0.0, (at - low) / (high - low)))
 
     ends = present.gather([places.arg_min() or 0, places.arg_max() or 0])
-    grouped = ends.dtype.is_float() or (ends.dtype.is_integer() and max(-least, greatest) >= _PAST_YEARS)
-    first, last = map(number, ends) if grouped else as_texts(ends)
+    first, last = map(number, ends) if ends.dtype.is_float() else map(shown, as_texts(ends))
     return Histogram(
         bins=[Bar("", totals.get(index, 0), rejected.get(index, 0)) for index in range(count)],
         ends=(first, last),
@@ -143,6 +142,6 @@ def _bounds(rules: Sequence[ValueRule], dtype: pl.DataType, zone: ZoneInfo) -> l
         for rule in rules:
             if (text := rule.given().get(name)) is not None and rule.sort_of(name) == "value":
                 with suppress(Unevaluable, OverflowError):
-                    found.append((f"{name} {text}", float(position(text, dtype, zone, upper=name == "max"))))
+                    found.append((f"{name} {shown(text)}", float(position(text, dtype, zone, upper=name == "max"))))
         tightest += [pick(found, key=lambda bound: bound[1])] if found else []
     return tightest

@@ -17,11 +17,9 @@ from workbench.editor.live import Live
 from workbench.editor.messages import Notice, Question
 from workbench.editor.stored import Stored
 from workbench.editor.table import is_small
-from workbench.engine import Check
 from workbench.errors import CheckTimeout, DataError, WorkbenchError
 from workbench.proposal import proposed
 from workbench.report import Report
-from workbench.results import Findings
 from workbench.rules import ReadOptions
 from workbench.sources import Watch
 from workbench.words import first_line, span
@@ -44,7 +42,7 @@ class Session:
         timeout = options.get("timeout")
         self.jobs = Jobs(TIMEOUT if timeout is None else timeout, self.fail)
         self.lookups = Lookups(self.jobs)
-        self.live = Live(self.jobs, self._run, options.get("storage_options"))
+        self.live = Live(self.jobs, self.unrecorded, options.get("storage_options"))
         saved = self.stored.contract()
         self.draft = Draft(saved or Contract(name=name), saved, self.stored.draft_file, self.stored.write_draft)
         self._changes: tuple[Contract | None, Contract, Diff] | None = None
@@ -185,9 +183,8 @@ class Session:
                 whole = self._whole = (contract, data, self.unrecorded(contract, data, watch))
         return whole[2]
 
-    def unrecorded(self, contract: Contract, data: Any, watch: Watch) -> Report:
-        check, findings = self._run(contract, data, watch, None)
-        return Report._of(findings, check)
+    def unrecorded(self, contract: Contract, data: Any, watch: Watch, only: Collection[str] | None = None) -> Report:
+        return self.backstage.unrecorded(contract, data, self.options, watch, only)
 
     def check_whole(self, work: Callable[[Watch], Report | None], said: str, *, of_loaded_data: bool = True) -> None:
         """Run a check of all rows in the background. Its tally follows `said` in a notice."""
@@ -200,7 +197,7 @@ class Session:
             self.notice = Notice(render.STATUSES[report.status].tone, f"{said} {render.tally(report)}.")
             if of_loaded_data and data is not None:
                 self._whole = (contract, data, report)
-                self.live.take_whole(contract, self.contract, report._data(), report)
+                self.live.take_whole(contract, self.contract, report)
                 self.live.update(self.contract, patience=0)
 
         self.jobs.start("check", work, done, label="Checking all rows")
@@ -247,11 +244,6 @@ class Session:
         references, storage = self.options.get("references"), self.options.get("storage_options")
         read = self.contract.read.given()
         return partial(proposed, data, self.name, base=base, references=references, storage_options=storage, read=read)
-
-    def _run(self, contract: Contract, data: Any, watch: Watch, only: Collection[str] | None) -> tuple[Check, Findings]:
-        around = self.backstage.surroundings(contract, self.options)
-        check = around.prepare(data, watch)
-        return check, around.settle(check.run(watch, only))
 
     def _raise_data_error(self) -> None:
         if self.notice and isinstance(error := self.notice.error, DataError):

@@ -111,7 +111,7 @@ class Form:
                 self._set(field, name, value, columns)
             problem = problems.get(name) or (homeless if name == beside else None)
             awaited = info.is_required() and value is None and name not in self._typed  # That is no mistake yet.
-            hint = (info.description or "") if self._hints or awaited else ""
+            hint = (info.description or "").replace("`", "") if self._hints or awaited else ""
             mark(field.box, "wbe-wrong", problem and not awaited)
             mark(field.box, "wbe-awaited", awaited)
             fill(field.note, f"✕ {problem}" if problem and not awaited else hint)
