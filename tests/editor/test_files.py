@@ -51,6 +51,14 @@ def test_read_keys_open_a_file_that_needs_them_and_go_into_the_contract(ws, edit
         assert (editor.contract.read.encoding, editor.report.rows) == ("cp1252", 100)
 
 
+def test_the_report_is_of_the_file_as_it_is_now(ws, edit, good, bad):
+    bad.write_csv("shop.csv")
+    editor = edit("shop.csv").editor
+    assert not editor.report.ok
+    good.write_csv("shop.csv")
+    assert editor.report.ok
+
+
 def test_a_frame_or_a_typed_file_has_no_read_settings(ws, edit, good):
     good.write_parquet("shop.parquet")
     for data in (good, "shop.parquet"):

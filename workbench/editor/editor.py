@@ -49,7 +49,7 @@ class Editor:
 
     @property
     def report(self) -> Report | None:
-        """The draft's report on all of the data, which is not recorded. None when there is no data."""
+        """A fresh check of the draft on all of the data, which is not recorded. None when there is no data."""
         self._session.jobs.wait("opening")
         return self._session.report()
 

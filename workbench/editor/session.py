@@ -46,7 +46,6 @@ class Session:
         saved = self.stored.contract()
         self.draft = Draft(saved or Contract(name=name), saved, self.stored.draft_file, self.stored.write_draft)
         self._changes: tuple[Contract | None, Contract, Diff] | None = None
-        self._whole: tuple[Contract, Any, Report] | None = None
         self._last_proposal: Contract | None = None
 
     def open(self, data: Any, start: Contract | None, read: Mapping[str, Any]) -> None:
@@ -112,7 +111,7 @@ class Session:
 
     def use(self, data: Any) -> None:
         """Put other data under the draft. Data that is plainly unreadable raises, and the earlier data stays."""
-        before, self._whole = self.live.data, None
+        before = self.live.data
         self.notice = None if self.notice and isinstance(self.notice.error, DataError) else self.notice
         self.jobs.stop("check")
         self.live.use(data)
@@ -173,15 +172,13 @@ class Session:
         self.notice = Notice("none", "Cancelled. Nothing is lost.")
 
     def report(self) -> Report | None:
-        """The draft on all of the loaded data, checked on the caller's thread unless that has been done."""
+        """The draft on all of the data, on the caller's thread. It is not kept: a file or a frame may have changed."""
         with self.jobs.lock:
-            contract, data, whole = self.contract, self.live.data, self._whole
+            contract, data = self.contract, self.live.data
         if data is None:
             return None
-        if whole is None or whole[0] is not contract or whole[1] is not data:
-            with watching(self.options.get("timeout")) as watch:
-                whole = self._whole = (contract, data, self.unrecorded(contract, data, watch))
-        return whole[2]
+        with watching(self.options.get("timeout")) as watch:
+            return self.unrecorded(contract, data, watch)
 
     def unrecorded(self, contract: Contract, data: Any, watch: Watch, only: Collection[str] | None = None) -> Report:
         return self.backstage.unrecorded(contract, data, self.options, watch, only)
@@ -196,7 +193,6 @@ class Session:
                 return
             self.notice = Notice(render.STATUSES[report.status].tone, f"{said} {render.tally(report)}.")
             if of_loaded_data and data is not None:
-                self._whole = (contract, data, report)
                 self.live.take_whole(contract, self.contract, report)
                 self.live.update(self.contract, patience=0)
 
