@@ -9,9 +9,10 @@ import pydantic
 import typer.main
 
 import workbench as wb
-from workbench import backtesting, changes, cli, explaining, magic, results, testing
+from workbench import backtesting, changes, cli, explaining, results, testing
 from workbench.checking import CheckOptions
 from workbench.editor import Editor
+from workbench.magic import grammar
 from workbench.rules import Entry
 from workbench.server import create_app
 from workbench.workspace import consumers, publication, sweeping, waivers
@@ -138,7 +139,7 @@ def commands(group: Any = None, prefix: str = "workbench") -> Iterator[Item]:
 
 
 def magics() -> Iterator[Item]:
-    forms = {f"%contract {verb}": form for verb, form in magic._VERBS.items()} | {"%%contract": magic._CELL}
+    forms = {f"%contract {verb}": form for verb, form in grammar.VERBS.items()} | {"%%contract": grammar.CELL}
     for label, (arguments, options) in forms.items():
         words = [f"[{each[:-1]}]" if each.endswith("?") else each for each in arguments]
         promises = [" ".join([label, *words]), *(f"{label} {option}" for option in options)]

@@ -8,6 +8,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import workbench as wb
+from workbench.magic.grammar import CELL, VERBS
 
 
 @pytest.fixture
@@ -41,6 +42,19 @@ def test_a_path_or_a_saved_name_opens_too(ws, shell, bad):
 
 def test_propose_gives_the_proposal(shell, good):
     assert magic(shell, "propose shop --name 'my shop'  # it's a comment") == wb.propose(good, name="my shop")
+
+
+def test_a_file_is_read_as_told_and_a_glob_is_named_by_its_fixed_part(shell, tmp_path):
+    (tmp_path / "sales-01.csv").write_bytes("town\nOrléans\n".encode("cp1252"))
+    proposal = magic(shell, "propose sales-*.csv --read encoding=cp1252")
+    assert (proposal.name, proposal.read.encoding) == ("sales", "cp1252")
+    assert magic(shell, "sales-*.csv --read encoding=cp1252").contract == proposal
+
+
+def test_a_variable_that_holds_a_contract_comes_before_the_saved_one_of_its_name(ws, shell):
+    shell.user_ns["shop"] = ws.contract("shop").without("channel.accepted_values")
+    assert magic(shell, "check night --contract shop").ok
+    assert magic(shell, "night --contract shop").report.ok
 
 
 def test_check_gives_a_report_and_records_it_for_a_saved_name_only(ws, shell):
@@ -96,6 +110,7 @@ def test_export_gives_text_or_writes_a_file(ws, shell, tmp_path):
 
 def test_backtest_and_list_are_as_in_python(ws, shell):
     assert magic(shell, "backtest night --contract shop --by channel").refused == ("Online",)
+    assert not magic(shell, "backtest night --contract shop --by channel --incident Online").noisy
     assert "Not checked" in repr(magic(shell, "list"))
 
 
@@ -106,7 +121,11 @@ def test_backtest_and_list_are_as_in_python(ws, shell):
         ("%contract chekc shop", "did you mean 'check'"),
         ("%contract check", "DATA"),
         ("%contract check night", "no contract 'night'"),
-        ("%contract check shop --rase", "--rase"),
+        ("%contract check shop --rase", "did you mean '--raise'"),
+        ("%contract check my shop", "put a name with spaces in quotes"),
+        ("%contract shop.head(3)", "not an expression"),
+        ("%contract shop --read shet=1", "one of separator"),
+        ("%contract shop --read header_row=top", "header_row"),
         ("%contract check shop --timeout soon", "seconds"),
         ("%contract check shop --now soon", "must be a time"),
         ("%contract check number --contract shop", "int"),
@@ -143,9 +162,7 @@ def test_tab_completes_verbs_frames_contracts_and_options(ws, shell, typed, comp
 
 
 def test_the_help_explains_every_verb_and_option(shell):
-    from workbench.magic import _CELL, _VERBS
-
     told = shell.object_inspect("%contract")["docstring"]
-    options = {option for _, each in (*_VERBS.values(), _CELL) for option in each} - {"--output"}
-    assert [word for word in (*(f"%contract {verb}" for verb in _VERBS), *options) if word not in told] == []
+    options = {option for _, each in (*VERBS.values(), CELL) for option in each} - {"--output"}
+    assert [word for word in (*(f"%contract {verb}" for verb in VERBS), *options) if word not in told] == []
     assert "%contract propose" in magic(shell, "")

@@ -4,12 +4,12 @@ import io
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-import workbench
 from workbench.cli import check, formats, gate, lab, notices, proposing, serve, workspace
 from workbench.cli.common import COULD_NOT_RUN, VIOLATED, WorkspaceOption, emit, note
 from workbench.errors import ContractViolation, WorkbenchError
@@ -80,7 +80,7 @@ def _before_command(
     workspace: WorkspaceOption = None,
 ) -> None:
     if version:
-        emit(workbench.__version__)
+        emit(import_module("workbench").__version__)
         raise typer.Exit
     if context.invoked_subcommand is None:
         note(context.get_help())

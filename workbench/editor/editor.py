@@ -155,7 +155,7 @@ def name_for(data: Any) -> str:
     if data is None:
         raise WorkbenchError('Give data, the name of a saved contract, or both: wb.edit(orders, "orders").')
     if isinstance(data, str | os.PathLike):
-        return Path(data).name.split(".")[0].strip("*") or "data"
+        return Path(data).name.split(".")[0].strip("* _-") or "data"
     variables = getattr(_shell(), "user_ns", {})
     return next((name for name, held in variables.items() if held is data and not name.startswith("_")), "data")
 

@@ -1,0 +1,144 @@
+"""What each verb of the magic does."""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import workbench as wb
+from workbench import atomic, formats
+from workbench.checking import CheckOptions, watching
+from workbench.errors import WorkbenchError
+from workbench.magic.names import Names
+from workbench.rules import ReadOptions
+
+
+class Text(str):
+    """Shows as it reads, not as a quoted line."""
+
+    __slots__ = ()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(self.rstrip("\n"))
+
+
+class Call:
+    """One use of the magic. Its public methods are the verbs."""
+
+    def __init__(self, variables: dict[str, Any], given: argparse.Namespace) -> None:
+        self._given = vars(given)
+        self._names = Names(variables, given.workspace)
+        self._workspace = self._names.workspace
+
+    def edit(self) -> Any:
+        word, name, start = self._given["data"], self._given["name"], self._given["contract"]
+        if self._names.is_contract(word) and not self._names.is_data(word):
+            data, start = None, start or word
+        else:
+            data = self._names.data(word, saved_too=True)
+        options: dict[str, Any] = {"workspace": self._workspace, **self._options(), **self._read_keys()}
+        if start is None or (self._is_saved(start) and name in (None, start)):
+            return wb.edit(data, start or self._name(), **options)
+        return wb.edit(data, name, contract=self._names.contract(start), **options)
+
+    def propose(self) -> Any:
+        base = self._names.contract(self._given["contract"]) if self._given["contract"] else None
+        name = self._given["name"] or (base.name if base else self._name())
+        return wb.propose(self._data(), name, base=base, references=self._references(), **self._read_keys())
+
+    def check(self) -> Any:
+        data, named = self._data(), self._given["contract"] or self._name()
+        if self._is_saved(named) and not self._given["no_record"]:
+            return self._raising(self._workspace.check(named, data, **self._options()))
+        return self._raising(self._unrecorded(self._names.contract(named), data))
+
+    def cell(self, text: str) -> Any:
+        data, contract = self._data(), wb.loads(text, name=self._name())
+        contract = contract.replace(name=self._given["name"] or contract.name)
+        if not self._given["save"]:
+            return self._raising(self._unrecorded(contract, data))
+        options, backstage = self._options(), self._names.backstage
+        saved = self._workspace.save(contract)
+        with watching(options.get("timeout")) as watch:
+            report = backstage.check_saved(saved.name, data, options, watch)
+        # Once a dataset is published, what a save checks and records is the served file.
+        return self._raising(self._unrecorded(saved, data) if backstage.served(saved.name) else report)
+
+    def history(self) -> Any:
+        return self._workspace.history(self._given["name"])
+
+    def diff(self) -> Any:
+        old, new = self._given["old"], self._given["new"]
+        if new is not None:
+            return wb.diff(self._side(old), self._side(new))
+        contract = self._names.contract(old)
+        numbers = [n for n in self._workspace.versions(contract.name) if n <= (contract.version or n)]
+        earlier = (self._workspace.contract(contract.name, n) for n in reversed(numbers))
+        return next(filter(None, (wb.diff(each, contract) for each in earlier)), wb.diff(contract, contract))
+
+    def export(self) -> Any:
+        format, file = self._given["to"] or self._given["format"] or "odcs", self._given["output"]
+        file = file and Path(file).expanduser()
+        contract = self._names.contract(self._given["contract"])
+        found = formats.exported(contract, format, version=self._given["odcs_version"], replacing=file)
+        for note in found.notes:
+            print(f"Note: {note}", file=sys.stderr)
+        if file:
+            atomic.write(file, found.text.encode())
+            print(f"Wrote {file}.")
+        return None if file else Text(found.text)
+
+    def backtest(self) -> Any:
+        data, contract = self._data(), self._names.contract(self._given["contract"] or self._name())
+        return wb.backtest(
+            contract, data, self._given["by"], incidents=self._given["incident"] or (), **self._options()
+        )
+
+    def list(self) -> Any:
+        return self._workspace
+
+    def _data(self) -> Any:
+        return self._names.data(self._given["data"])
+
+    def _name(self) -> str:
+        return self._given.get("name") or self._names.dataset(self._given["data"])
+
+    def _is_saved(self, word: str) -> bool:
+        """A variable that holds a contract comes before the saved one of its name."""
+        return word in self._workspace and not self._names.held_contract(word)
+
+    def _side(self, word: str) -> Any:
+        is_data = self._names.is_data(word) and not self._names.is_contract(word)
+        return self._names.data(word) if is_data else self._names.contract(word)
+
+    def _unrecorded(self, contract: "wb.Contract", data: Any) -> Any:
+        options = self._options()
+        with watching(options.get("timeout")) as watch:
+            return self._names.backstage.unrecorded(contract, data, options, watch)
+
+    def _raising(self, report: Any) -> Any:
+        if self._given["raise"]:
+            report.raise_for_status()
+        return report
+
+    def _references(self) -> dict[str, Any]:
+        pairs = (each.partition("=") for each in self._given["reference"] or ())
+        return {name: self._names.data(word or name) for name, _, word in pairs}
+
+    def _read_keys(self) -> dict[str, Any]:
+        keys = {}
+        for key, equals, value in (each.partition("=") for each in self._given["read"] or ()):
+            if not equals or key not in ReadOptions.model_fields:
+                raise WorkbenchError(f"--read takes KEY=VALUE, with one of {', '.join(ReadOptions.model_fields)}.")
+            keys[key] = value.split(",") if key == "missing" else value
+        return keys
+
+    def _options(self) -> CheckOptions:
+        timeout = self._given["timeout"]
+        if timeout is not None and not re.fullmatch(r"\d+\.?\d*", timeout):
+            raise WorkbenchError(f"--timeout takes seconds, not {timeout!r}.")
+        now, updated_at = self._given["now"], self._given["updated_at"]
+        return CheckOptions(
+            now=now, updated_at=updated_at, references=self._references(), timeout=timeout and float(timeout)
+        )
