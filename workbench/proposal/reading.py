@@ -71,6 +71,6 @@ def _declaring(columns: Sequence[Column], types: Mapping[ColumnPath, TypeName]) 
             return Column(name=name, type=within[()], optional=name is not None)
         parts = _declaring((), within)
         shape = {"type": "list", "items": parts[0]} if parts[0].name is None else {"type": "struct", "fields": parts}
-        return Column(name=name, optional=name is not None, **shape)  # type: ignore[arg-type]
+        return Column(name=name, optional=name is not None, **shape)
 
     return [*columns, *map(column, dict.fromkeys(path[0] for path in types))]
