@@ -41,6 +41,7 @@ VALUES = {
     ),
     "editor": (Editor, "contract report data close"),
     "diff": (changes.Diff, "changes breaks_consumers breaks_producers to_dict"),
+    "diff.changes[0]": (changes.Change, "action column rule field message breaks_consumers breaks_producers"),
     "backtest": (backtesting.Backtest, "contract batches flagged refused incidents noisy apply to_frame to_dict"),
     "backtest.noisy[0]": (backtesting.NoisyRule, "id batches changes change"),
     "backtest.noisy[0].change": (backtesting.Change, "label apply"),

@@ -8,7 +8,7 @@ import polars as pl
 
 from workbench.checking import watching
 from workbench.engine import Check
-from workbench.errors import ContractViolation, DataError, UnknownRule
+from workbench.errors import ContractViolation, DataError, UnknownRule, WorkbenchError
 from workbench.results import Findings, Result
 from workbench.words import MASK, did_you_mean, plural
 
@@ -61,6 +61,8 @@ class Report(Findings):
 
         The data is read again. Raises `DataError` if its file has changed since the check.
         """
+        if limit is not None and limit < 0:
+            raise WorkbenchError(f"limit is a number of rows, 0 or more, not {limit}.")
         results = self.results if rule_id is None else [self[rule_id]]
         ids = [result.id for result in results if result.violations]
         with watching() as watch:

@@ -81,7 +81,7 @@ def proposed(
     described = {each.path: _described(each, base) for each in profiles_of(sample, timeline_of(sample))}
     profiles = [each.profile for each in described.values()]
     ideas = ideas_for(profiles, sample, list(reference_ideas(profiles, others, watch)), watch)
-    start = Contract(name=_name_for(batches), description=_sampling_note(sample)) if base is None else base
+    start = Contract(name=name_for(batches), description=_sampling_note(sample)) if base is None else base
     start = start.replace(name=start.name if name is None else name, read=_read_options(start, sources))
     start = start.replace(columns=list(_declared(start.columns, (), sample.types, sample, described)))
     ideas = [idea for idea in ideas if idea.path in (*start.columns_by_path, ()) and not _has_its_like(start, idea)]
@@ -99,7 +99,7 @@ def _described(profile: Profile, base: Contract | None) -> _Described:
     return _Described(profile)
 
 
-def _name_for(batches: Sequence[Any]) -> str:
+def name_for(batches: Sequence[Any]) -> str:
     """A file's name without its endings, or the part of a glob that is fixed; of several, how they all begin."""
     names = [_stem(os.fspath(each)) for each in batches if isinstance(each, str | os.PathLike)] or ["data"]
     if len(set(names)) == 1:
