@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import random
+import re
 import zipfile
 
 import pytest
@@ -371,3 +372,43 @@ def test_an_archive_with_a_password_is_refused(write):
 def test_a_name_that_the_contract_declares_is_quoted_even_where_values_are_masked(write):
     with pytest.raises(wb.DataError, match="the header has 'x' more than once"):
         contract_of({"x": {"tags": ["pii"]}}).check(write("a.csv", "x,x\n1,2\n"))
+
+
+@pytest.mark.usefixtures("either_size")
+@pytest.mark.parametrize(
+    ("content", "read"),
+    [
+        ("x,y\n1,a\n2,b\nTotal,3", {"footer_rows": 1}),
+        ('x;y\r\n1;a\r\n2;b\r\n;Total\r\n;\r\n"All" is ours, too\r\n"";\r\n\r\n', {"footer_rows": 2}),
+        ("x:y\r1:a\r2:b\rone\rtwo\r:\rthree\rfour\r", {"footer_rows": 4, "separator": ":"}),
+    ],
+    ids=repr,
+)
+def test_the_rows_of_a_footer_are_left_out_whatever_their_width(write, content, read):
+    found = seen(write("a.csv", content), **read)
+    assert found.columns == TABLE
+    assert re.search(rf"{read['footer_rows']} (row at the end is|rows at the end are) left out\.$", found.notes)
+
+
+def test_a_footer_cannot_take_the_header(write):
+    assert seen(write("a.csv", "x,y\nTotal\n"), footer_rows=1).columns == {"x": [], "y": []}
+    with pytest.raises(wb.DataError, match=r"a\.csv has no header above its footer; correct read\.footer_rows"):
+        seen(write("a.csv", "\nx,y\nTotal\n"), footer_rows=2)
+
+
+@pytest.mark.usefixtures("either_size")
+@pytest.mark.parametrize(
+    ("rows", "read", "advice"),
+    [
+        ("a,1 ,TOTAL:", {}, 1),
+        ("a,1 Total,1 b, c, d, e,", {}, 5),
+        ("a,1 Total,1 Source:,", {"footer_rows": 1}, 2),
+        ("a,1 Total,1 b, c, d, e, f,", {}, None),
+        ("Total,1 a,1 Total,1", {}, None),
+        ("a,1 Totally,1", {}, None),
+    ],
+)
+def test_last_rows_that_look_like_a_footer_are_kept_and_pointed_out(write, rows, read, advice):
+    found = seen(write("a.csv", "\n".join(["x,y", *rows.split()])), **read)
+    assert re.findall(r"set read\.footer_rows to (\d)", found.notes) == [str(advice)] * bool(advice)
+    assert found.frame.height == len(rows.split()) - len(read)

@@ -123,7 +123,7 @@ def test_a_hidden_sheet_is_read_only_when_it_is_named(tmp_path):
             sheet.hide() if name == "Old" else sheet.activate()
     found = seen(tmp_path / "a.xlsx", {"x": None})
     assert found.columns == {"y": [2]}
-    assert found.notes == "The sheet 'One' is read, of Old, One, Two; set read.sheet for another."
+    assert found.notes == "The sheet 'One' is read; for another ('Old', 'Two'), set read.sheet."
     assert seen(tmp_path / "a.xlsx", sheet="Old").columns == {"x": [1]}
     with pytest.raises(wb.DataError, match=r"no sheet 'Sales'; set read\.sheet to one of Old, One, Two"):
         seen(tmp_path / "a.xlsx", sheet="Sales")
@@ -144,3 +144,16 @@ def test_a_single_column_may_hold_its_own_name_and_the_last_row_may_be_the_heade
 def test_a_real_date_is_read_whatever_format_is_given_for_text(book):
     found = seen(book([["x"], [date(2026, 3, 4)], ["2026-04-03"]]), {"x": "date"}, date_format="%Y-%d-%m")
     assert found.columns == {"x": [date(2026, 3, 4)] * 2}
+
+
+def test_a_footer_is_pointed_out_and_left_out_on_request(book):
+    path = book([["day", "fee"], [date(2026, 3, 4), 5], [], ["Total", 5], [], ["Note: fees in EUR"]], at=(0, 1))
+    assert "set read.footer_rows to 2." in seen(path).notes
+    found = seen(path, footer_rows=2)
+    assert found.columns == {"day": [date(2026, 3, 4)], "fee": [5]}
+    assert found.notes == "2 rows at the end are left out. 1 blank row is left out."
+    assert seen(path, footer_rows=3).frame.shape == (0, 2)
+    with pytest.raises(wb.DataError, match=r"has no header above its footer; correct read\.footer_rows"):
+        seen(path, footer_rows=4)
+    with pytest.raises(wb.DataError, match="is empty"):
+        seen(book([]), footer_rows=1)

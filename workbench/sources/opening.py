@@ -124,8 +124,8 @@ def read(
 ) -> pl.DataFrame:
     """The data as a Polars frame, read as a check would read it.
 
-    The keywords are the contract's `read` keys: `separator`, `encoding`, `header_row`, `sheet`, `missing`, `decimal`,
-    `date_format` and `exact_headers`. A proposal made from the frame keeps them.
+    The keywords are the contract's `read` keys: `separator`, `encoding`, `header_row`, `footer_rows`, `sheet`,
+    `missing`, `decimal`, `date_format` and `exact_headers`. A proposal made from the frame keeps them.
 
     Raises `DataError` rather than lose a cell that does not parse, or guess at one that is ambiguous.
     """

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple, TypeAlias
 
 import polars as pl
@@ -157,7 +158,7 @@ class _Parser:
                 continue
             found = True
             last = max(index for index, names in enumerate(stale) if names)
-            for index, part in zip(range(last + 1), table.parts(), strict=False):
+            for index, part in enumerate(islice(table.parts(), last + 1)):
                 self._guide.watch.tick()
                 self._parse(table, index, part, stale[index])
             table.file.check_unchanged()

@@ -17,7 +17,7 @@ from workbench.sources.frames import waited_for
 from workbench.sources.guide import Guide
 from workbench.sources.headers import filled, find_header
 from workbench.sources.parsing import Part
-from workbench.sources.rows import HeadedTable
+from workbench.sources.rows import HeadedTable, all_footer
 from workbench.words import did_you_mean, listing
 
 if TYPE_CHECKING:
@@ -47,11 +47,10 @@ class SheetTable(HeadedTable):
             self._book: ExcelReader = fastexcel.read_excel(stream.read())
             self._sheet, text = self._choose()
             where = f"{file.label}, sheet {self._sheet!r}"
-            rows = [
-                [cell or "" for cell in row] for row in text.head(_TOP_ROWS + (guide.options.header_row or 0)).rows()
-            ]
+            text = _without_footer(text, guide.options.footer_rows, where)
+            rows = _top(text, _TOP_ROWS + (guide.options.header_row or 0))
             index = self._header_index(rows, where)
-            body = slice(index + 1, None)
+            body = slice(index + 1, text.height)
             # As text, a number is cut to nine decimals, and nothing tells it from text that looks like one.
             numbers, truths, lengths = (self._load(dtype).to_polars() for dtype in ("float", "boolean", "duration"))
         header = [cell.removesuffix(" 00:00:00") for cell in rows[index]]
@@ -124,7 +123,7 @@ class SheetTable(HeadedTable):
         best: tuple[tuple[bool, bool, int], str, pl.DataFrame] | None = None
         for name in names:
             text, visible = self._text(name)
-            header = find_header([[cell or "" for cell in row] for row in text.head(_TOP_ROWS).rows()], self.guide)
+            header = find_header(_top(text, _TOP_ROWS), self.guide)
             merit = header is not None, visible, header.declared_names if header else 0
             if best is None or merit > best[0]:
                 best = merit, name, text
@@ -132,8 +131,8 @@ class SheetTable(HeadedTable):
                 break
         if best is None:
             raise DataError(f"{self.file.label} is empty: it has no sheet.")
-        if len(names) > 1:
-            self.notes.append(f"The sheet {best[1]!r} is read, of {listing(names)}; set read.sheet for another.")
+        if others := [repr(name) for name in names if name != best[1]]:
+            self.notes.append(f"The sheet {best[1]!r} is read; for another ({listing(others)}), set read.sheet.")
         return best[1], best[2]
 
     def _header_index(self, rows: list[list[str]], where: str) -> int:
@@ -148,6 +147,19 @@ class SheetTable(HeadedTable):
 
     def parts(self) -> Iterator[Part]:
         return self.without_blank_rows([self._cells])
+
+
+def _top(text: pl.DataFrame, rows: int) -> list[list[str]]:
+    return [[cell or "" for cell in row] for row in text.head(rows).rows()]
+
+
+def _without_footer(text: pl.DataFrame, rows: int | None, where: str) -> pl.DataFrame:
+    if not rows or text.is_empty():
+        return text
+    used = text.select(pl.any_horizontal(pl.all().is_not_null())).to_series().arg_true()
+    if len(used) <= rows:
+        raise all_footer(where)
+    return text.head(used[-rows])
 
 
 def _cells(declared: str | None, text: pl.Series, numbers: pl.Series, truths: pl.Series, lengths: pl.Series) -> Cells:

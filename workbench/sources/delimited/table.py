@@ -6,6 +6,7 @@ import polars as pl
 
 from workbench.sources.cells.base import only
 from workbench.sources.cells.text import Cells
+from workbench.sources.delimited.footers import without_footer
 from workbench.sources.delimited.layout import SEPARATORS, find_layout, usual_separator
 from workbench.sources.delimited.plain import Block, plain_block
 from workbench.sources.delimited.records import BadQuote, Record, line_breaks
@@ -18,6 +19,7 @@ from workbench.words import plural
 
 BLOCK_BYTES = 24 * 2**20
 _PIECE_CHARACTERS = 2**16  # Small enough to be decoded within the processor's cache.
+_LAYOUT_OPTIONS = "read.separator, read.header_row or read.footer_rows"
 _LONGEST_RECORD = 256 * 2**20
 _CAREFUL_CELLS = 200_000  # Python's own strings are large, and slow enough to need a tick.
 
@@ -40,7 +42,8 @@ class TextTable(HeadedTable):
         self.set_header(cells, f"{file.label}, line {self._header.line}", layout.above)
 
     def _pieces(self, size: int) -> Iterator[str]:
-        return self.file.lines(self.guide.options.encoding, size, _LONGEST_RECORD)
+        pieces = self.file.lines(self.guide.options.encoding, size, _LONGEST_RECORD)
+        return without_footer(pieces, self.file, self.guide.options) if self.guide.options.footer_rows else pieces
 
     def _top(self) -> str:
         """Enough whole lines to find the header among them."""
@@ -139,7 +142,7 @@ class TextTable(HeadedTable):
         if len(cells) == len(header):
             cause = f"the row has {plural(len(cells), 'cell')}, but the rows before it have {self._width}"
         advice = "quote cells that hold the separator" if len(cells) > len(header) else "see if the file is cut short"
-        raise self.file.error(record.line, f"{cause}; {advice}, or set read.separator or read.header_row")
+        raise self.file.error(record.line, f"{cause}; {advice}, or set {_LAYOUT_OPTIONS}")
 
 
 def _taken(pieces: Iterator[bytes], size: int) -> list[bytes]:
