@@ -217,8 +217,10 @@ def _arrow_type(kind: Any) -> Any:
     if isinstance(kind, types.StructType):
         fields = {field.name: _arrow_type(field.dataType) for field in kind.fields}
         return None if None in fields.values() or len(fields) < len(kind.fields) else pa.struct(fields.items())
+    if isinstance(kind, types.TimestampType):  # Releases differ in how `to_arrow_type` is told the zone.
+        return pa.timestamp("us", "UTC")
     try:
-        found = to_arrow_type(kind, timezone="UTC")
+        found = to_arrow_type(kind)
     except TypeError:
         return None
     return None if pa.types.is_nested(found) else found
