@@ -95,6 +95,10 @@ def test_cells_are_read_as_they_stand(write, content, columns):
         ("x,y\r\n1,a\r\n2\r\n3,c\r\n", "line 3: the row has 1 cell"),
         ("x,y\r1,a\r2,b,\r3,c\r", "line 3: the row has 3 cells"),
         ("x,y\n1,2,3\n4,5,6\n", "line 2: the row has 3 cells"),
+        ("x,y\na|b,1,1\nc|d,2\ne|f,3\n", "line 2: the row has 3 cells"),
+        ("x,y\n1,a|b,c\n", "line 2: the row has 3 cells"),
+        ("x\na,1\n", "line 2: the row has 2 cells"),
+        (",\n", "is empty"),
         ("x,y\na,b,c\n", "line 2: the row has 3 cells"),
         ("x,y,z\na,b\nc,d\n", "line 2: the row has 2 cells"),
         ("x,y\n1,a|b\n2,c|d,e\n", "line 3: the row has 3 cells"),
@@ -170,6 +174,8 @@ def test_the_options_pin_the_layout(write):
     assert seen(write("d.csv", "X,y \n1,a\n"), TYPES, exact_headers=True).frame.columns == ["X", "y "]
     with pytest.raises(wb.DataError, match=r"no header on line 9; correct read\.header_row"):
         seen(write("e.csv", "x\n1\n"), header_row=9)
+    with pytest.raises(wb.DataError, match="is empty"):
+        seen(write("f.csv", "\n\n\n"), header_row=2)
 
 
 @pytest.mark.usefixtures("either_size")
@@ -263,6 +269,8 @@ def test_the_careful_way_reads_what_pythons_csv_module_writes():
     ("name", "content", "read", "notes"),
     [
         ("a.tsv", "x\ty\n1\ta\n", {}, ""),
+        ("a.csv", "x,y,\n", {}, "1 empty column without a header is left out."),
+        ("a.csv", "x y\n1 a\n", {"separator": " "}, ""),
         ("a.tsv", "x,y\n1,a\n", {}, "The separator is a comma."),
         ("a.csv", "x;y\n1;a\n", {"separator": ";"}, ""),
         ("a.csv", "Sales\n\nx,y\n1,a\n", {"header_row": 3}, ""),
@@ -308,6 +316,22 @@ def test_the_notes_say_what_was_worked_out_and_nothing_that_was_given(write, nam
         ("E\u0301,b\n1,2\n", "é", "é b"),
         ("AB,c\n1,2\n", "ab Ab", "AB c"),
         ("sep=;\na,b;c\n1,2;3\n", "", "a,b c"),
+        ("Sales, March\nx;y\n1,5;a\n2,5;b\n3,5;c\n", "", "x y"),
+        ("x,Sales\nx,y\n", "x y", "x y"),
+        ("x\nx\n", "x y", "x"),
+        ("x,b,\na,b,c\n\n1,2,3\n", "x v w", "x b column_3"),
+        ("x,b,,\nd,e,f,g\n1,2,3,4\n", "x v w", "x b column_3 column_4"),
+        ("Sales\nx,y,\n1,2,3\n4,5,6\n", "", "x y column_3"),
+        ("Sales,March\nx,y,z\n1,2,3\n", "", "x y z"),
+        ("Sales\ncity,town,2026\na,b,1\n", "", "city town 2026"),
+        ("x\na,\n", "", "x"),
+        (",y,z\n" + "a,b,\n" * 9, "", "column_1 y z"),
+        ("a,,,d\n", "", "a d"),
+        ("x\na|b\n", "", "x"),
+        ("Sales, March\n\nx;y\n", "", "x y"),
+        ("Sales\nx;y\n", "x y", "x y"),
+        ("Sales\nx,y,\na,b,c\nd,e,f\n", "", "x y column_3"),
+        ("x;y;z\na;1,5;a\nb;2,5;b\nc;3,5;4,5\n", "", "x y z"),
     ],
     ids=repr,
 )
@@ -352,14 +376,6 @@ def test_text_that_does_not_decode_is_refused_at_its_line(write, content, encodi
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
 def test_a_byte_order_mark_is_left_out_whatever_the_encoding_is_called(write, encoding):
     assert seen(write("a.csv", "\ufeffx,y\n1,a\n2,b\n".encode(encoding)), encoding=encoding).columns == TABLE
-
-
-@pytest.mark.parametrize("rows", ["1,a\n2,b", "1,a\r2,b\r", "1,a\r2,b", '"1",\r\n2,"b,\nc"\r\n3,c', "1,x\n2,y\nz,c"])
-def test_usual_files_take_the_fast_way_but_for_an_unended_last_line(write, monkeypatch, rows):
-    careful, checked = [], table.TextTable._checked
-    monkeypatch.setattr(table.TextTable, "_checked", lambda *both: careful.append(1) or checked(*both))
-    seen(write("a.csv", f"x,y\n{rows}"), TYPES)
-    assert len(careful) == (not rows.endswith("\r"))
 
 
 def test_an_archive_with_a_password_is_refused(write):

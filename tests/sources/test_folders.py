@@ -245,6 +245,7 @@ def test_other_timestamps_keep_their_nanoseconds(put, values):
 def test_dates_counted_in_milliseconds_are_dates(tmp_path, name, save, kind, value):
     save(pa.table({"x": pa.array([value], kind)}), tmp_path / name)
     assert seen(tmp_path / name).columns == {"x": [value]}
+    assert open_source(tmp_path / name).rows == (None if kind == pa.date64() else 1)  # Known where Polars scans.
 
 
 @pytest.mark.parametrize("rows", [0, 1])

@@ -71,6 +71,8 @@ def store():
         "/ragged.csv": b"x,y\n1,a\n2\n3,c\n",
         "/latin.csv": b"x\n\xe9\n",
         "/long.csv": content_of(pl.DataFrame.write_csv, x=range(50_010)),
+        "/uneven/a.csv": b"x\n1\n",
+        "/uneven/b.csv": b"y\n1\n",
         "/empty.csv": b"",
         "/cut.parquet": b"PAR1 and nothing more",
     }
@@ -94,6 +96,7 @@ def test_an_object_gets_the_verdict_of_the_file(store, key):
 
 def test_a_prefix_keeps_its_partition_columns(store):
     assert wb.read("s3://bucket/parts/", storage_options=store)["n"].to_list() == [1, 2, 2]
+    assert wb.read("s3://bucket/parts/n=2/", storage_options=store).columns == ["x"]
 
 
 @pytest.mark.parametrize("ending", ["parquet", "csv.gz"])
@@ -163,11 +166,20 @@ def test_a_contract_cannot_name_a_url():
 
 @pytest.fixture
 def answering():
-    """A server that answers every request with the status that its path starts with."""
+    """A server that answers every request with the status that its path starts with; 200 gives a CSV."""
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
-            self.send_error(int(self.path[1:4]), explain=f"The key {SECRET} is not for us-east-1")
+            if self.path.startswith("/200"):
+                first, last = self.headers.get("Range", "bytes=0-3").removeprefix("bytes=").split("-")
+                first, last = (int(first), min(int(last), 3)) if first else (4 - int(last), 3)
+                self.send_response(206 if "Range" in self.headers else 200)
+                self.send_header("Content-Range", f"bytes {first}-{last}/4")
+                self.send_header("Content-Length", str(last + 1 - first))
+                self.end_headers()
+                self.wfile.write(b"x\n1\n"[first : last + 1])
+            else:
+                self.send_error(int(self.path[1:4]), explain=f"The key {SECRET} is not for us-east-1")
 
         do_HEAD = do_GET
 
@@ -190,6 +202,10 @@ def test_a_refusal_is_told_from_an_outage_and_neither_shows_a_secret(answering, 
     assert SECRET not in str(refusal.value)
 
 
+def test_the_query_of_a_signed_url_is_no_glob_and_gives_no_column(answering):
+    assert wb.read(f"{answering['aws_endpoint_url']}/200/n=1/a.CSV?key=a*b/c=d/e").to_dicts() == [{"x": 1}]
+
+
 def test_a_librarys_words_are_left_out_where_values_are_masked(store):
     with pytest.raises(wb.DataError, match=r"cannot be read: \w+Error\.$"):
         open_source("s3://bucket/cut.parquet", contract_of({"x": {"tags": ["pii"]}}), storage_options=store)
@@ -209,3 +225,8 @@ def test_objects_that_arrive_after_a_prefix_was_opened_are_not_mixed_in(tmp_path
 def test_a_time_out_is_not_taken_for_the_stores_failure(store):
     with pytest.raises(wb.CheckTimeout):
         open_source("s3://bucket/a.csv", storage_options=store, watch=Watch(timeout=0))
+
+
+def test_texts_that_disagree_are_named_by_their_urls(store):
+    with pytest.raises(wb.DataError, match=r"s3://bucket/uneven/a\.csv has x, which s3://bucket/uneven/b\.csv lacks"):
+        open_source("s3://bucket/uneven/*.csv", storage_options=store)

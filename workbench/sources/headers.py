@@ -28,11 +28,6 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()
 
 
-def usual_width(rows: Rows) -> int:
-    widths = Counter(len(row) for row in rows if filled(row))
-    return max(widths, key=lambda width: (widths[width], width), default=0)
-
-
 @dataclass(frozen=True)
 class Header:
     index: int
@@ -44,20 +39,21 @@ def find_header(rows: Rows, guide: Guide) -> Header | None:
     """The first row that has the declared names, else the first of full width. None if all are blank."""
     if not any(map(filled, rows)):
         return None
-    width = usual_width(rows)
-    by_width = _first_of_full_width(rows, width)
+    by_width = _first_of_full_width(rows)
     declared = {_folded(name) for name in guide.columns}
-    if declared and len(rows[by_width]) >= width and declared <= set(map(_folded, rows[by_width])):
+    if not declared.difference(map(_folded, rows[by_width])):
         return Header(by_width, len(declared))
-    matches = [len(declared.intersection(map(_folded, row))) if declared else 0 for row in rows]
-    best = max(range(len(rows)), key=lambda at: (matches[at], len(rows[at]) >= width and at == by_width, -at))
+    matches = [len(declared.intersection(map(_folded, row))) for row in rows]
+    best = max(range(len(rows)), key=lambda at: (matches[at], at == by_width, -at))
     # Further down, a cell or two that happen to be names are data.
-    if matches[best] and (best <= by_width or 2 * matches[best] > min(len(declared), filled(rows[best]))):
+    if best < by_width or 2 * matches[best] > min(len(declared), filled(rows[best])):
         return Header(best, matches[best])
     return Header(by_width, matches[by_width])
 
 
-def _first_of_full_width(rows: Rows, width: int) -> int:
+def _first_of_full_width(rows: Rows) -> int:
+    widths = Counter(len(row) for row in rows if filled(row))
+    width = max(widths, key=lambda width: (widths[width], width))
     reaches = sorted(reach(row) for row in rows if len(row) == width and filled(row))
     used = reaches[len(reaches) * 4 // 5]  # Not the greatest: a few rows may have a remark beside them.
     above = None
@@ -81,8 +77,10 @@ def _below_spread_title(rows: Rows, width: int) -> int | None:
     """Where the header is, if the first row is like `Sales,,,printed 31 March` and the next has only names."""
     if 2 * filled(rows[0]) > width or not rows[0][0].strip():
         return None
-    below = next((index for index, row in enumerate(rows) if index and filled(row)), 0)
-    return below if filled(rows[below]) >= width and not any(map(_VALUE.fullmatch, rows[below])) else None
+    for index, row in enumerate(rows[1:], 1):
+        if filled(row):
+            return index if filled(row) >= width and not any(map(_VALUE.fullmatch, row)) else None
+    return None
 
 
 def _is_data(rows: Rows, above: Sequence[str]) -> bool:

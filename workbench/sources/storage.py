@@ -1,5 +1,6 @@
 """Tables in object stores, through Polars."""
 
+import codecs
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -58,6 +59,11 @@ def _without_login(text: str) -> str:
     return _SECRETS_IN_URL.sub("", text)
 
 
+def _path_in(url: str) -> str:
+    """Without the scheme and the host."""
+    return re.sub(r"^\w[\w+.-]*://[^/]*", "", url)
+
+
 class Store:
     """What a URL names: one object, those below a prefix, or those that a glob matches."""
 
@@ -65,8 +71,8 @@ class Store:
         self._url, self._guide = url, guide
         self._options = None if options is None else dict(options)
         self.label = _without_login(url)
-        name = PurePosixPath(self.label.partition("://")[2].partition("/")[2].lower())
-        self.suffix = PurePosixPath(name.name.removesuffix(".gz")).suffix
+        self._is_glob = "*" in self.label
+        self.suffix = PurePosixPath(_path_in(self.label).lower().removesuffix(".gz")).suffix
         if self.suffix == ".zip" or FORMATS.get(self.suffix) == "Excel":
             raise DataError(f"{self.label}: workbooks and .zip files are not read from a URL; download it first.")
         if self.suffix not in FORMATS:
@@ -77,11 +83,8 @@ class Store:
             return waited_for(self._scan, self._guide.watch)
 
     def _scan(self) -> Scan:
-        options: dict[str, Any] = {
-            "storage_options": self._options,
-            "glob": "?" not in self._url or "=" not in self._url.partition("?")[2],
-            "hive_partitioning": False,  # Polars would make 7 of shop=007.
-        }
+        # As for partitions, Polars would make 7 of shop=007.
+        options: dict[str, Any] = {"storage_options": self._options, "hive_partitioning": False}
         if FORMATS[self.suffix] == "Parquet":
             scan_parquet = partial(pl.scan_parquet, self._url, hidden_file_prefix=("_", "."), **options)
             query, notes = parquet_query(scan_parquet, _URL)
@@ -97,13 +100,14 @@ class Store:
 
     def _partition(self, url: str) -> dict[str, str | None]:
         """As on a disk: from the folders below a prefix, or from all that a glob matches."""
-        if "*" not in self._url:
-            url = url.partition(self._url.partition("://")[2])[2]
-        return partition_of(url.split("/")[:-1])
+        path = _path_in(_without_login(url))
+        if not self._is_glob:
+            path = path.removeprefix(_path_in(self.label))
+        return partition_of(path.split("/")[:-1])
 
     def download(self, folder: Path) -> list[DataFile]:
         """Text files, so that they are read with the same care as local ones."""
-        if not self._guide.options.encoding.lower().replace("_", "-").startswith(("utf-8", "utf8")):
+        if not codecs.lookup(self._guide.options.encoding).name.startswith("utf-8"):
             raise DataError(f"{self.label}: text at a URL must be UTF-8; download the file to use read.encoding.")
         with self._guard():
             lines = pl.scan_lines(self._url, storage_options=self._options, include_file_paths="url")
@@ -132,7 +136,7 @@ class Store:
         for frame in patiently(iter(lines.collect_batches(chunk_size=50_000)), self._guide.watch):
             self._guide.watch.tick()
             for (url,), part in frame.partition_by("url", as_dict=True, maintain_order=True).items():
-                if is_hidden(url.rpartition("/")[2]) and "*" in self._url:
+                if self._is_glob and is_hidden(PurePosixPath(url).name):
                     continue
                 text, is_new = part["line"].fill_null(""), url not in paths
                 open_quote = open_quote or bool((text.str.count_matches('"', literal=True) % 2).max())
@@ -166,7 +170,7 @@ class Store:
                 raise DataError(f"{self.label}: the store refuses access; check storage_options. {detail}.") from None
             if from_store and _SILENT.search(words):
                 raise StorageError(f"{self.label}: the store does not answer. {detail}.") from None
-            if "utf-8" in words.lower() or "utf8" in words.lower():
+            if re.search("utf-?8", words, re.IGNORECASE):
                 detail = "text at a URL must be UTF-8; download the file to use read.encoding"
             elif self._guide.discreet:
                 detail = type(error).__name__

@@ -8,7 +8,7 @@ from workbench.errors import DataError
 from workbench.sources.delimited.records import Dialect, Record
 from workbench.sources.files import DataFile
 from workbench.sources.guide import Guide
-from workbench.sources.headers import filled, find_header, reach
+from workbench.sources.headers import Header, filled, find_header, reach
 
 SEPARATORS = {",": "a comma", ";": "a semicolon", "\t": "a tab", "|": "a bar"}
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?\1*(?:\r\n|\r|\n)', re.IGNORECASE)
@@ -22,7 +22,7 @@ class Layout:
     above: list[list[str]]
     body: list[list[str]]
     """Some rows below it."""
-    declared_names: int = 0
+    declared_names: int
 
     @property
     def width(self) -> int:
@@ -68,17 +68,15 @@ def _layout(top: str, separator: str, line: int, position: int, guide: Guide) ->
         records = list(islice(dialect.records_despite_quotes(top, line, position), _ROWS + (header_row or 0)))
         rows = [record.cells for record in records]
         if header_row:
-            index = next(
-                (at for at, each in enumerate(records) if each.line == header_row and filled(each.cells)), None
-            )
-            names = 0
+            given = (Header(at, 0) for at, each in enumerate(records) if each.line == header_row and filled(each.cells))
+            header = next(given, None)
         else:
             header = find_header(rows, guide)
-            index, names = (header.index, header.declared_names) if header else (None, 0)
-        if index is None:
+        if header is None:
             return None
+        index = header.index
         body = [row for row in rows[index + 1 :] if filled(row)]
-        return Layout(dialect, records[index], rows[:index], body, names)
+        return Layout(dialect, records[index], rows[:index], body, header.declared_names)
 
     if separator != " " and f"{separator} " in top:
         spaced = under(Dialect(separator, spaced=True))
@@ -98,12 +96,15 @@ def _always_spaced(top: str, layout: Layout) -> bool:
 def _best(layouts: list[Layout], file: DataFile) -> Layout:
     most = max(layout.declared_names for layout in layouts)
     named = [layout for layout in layouts if layout.declared_names == most]
+    # Rather than see no row at all, in a last line that happens to hold a separator.
+    named = [each for each in named if each.body or not any(map(filled, each.above[-1:]))] or named
     split = [layout for layout in named if layout.width > 1]
     if not split:
         return named[0]
 
     def merit(layout: Layout) -> tuple[object, ...]:
-        plausible = layout.fit > 0.5 and all(len(row) == layout.width for row in layout.body[:1])
+        # Under a title with a comma in it, the real header is a row that is too short.
+        plausible = layout.fit > 0.5 and all(len(row) >= layout.width for row in layout.body[:1])
         tabs = layout.dialect.separator == "\t"  # Cells have commas more often than tabs.
         return plausible, -layout.header.line if plausible else 0, layout.fit, tabs, layout.width
 
