@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: lab test lint unit notebooks docs bench constraints
+.PHONY: lab test lint unit notebooks docs lowest bench constraints
 
 lab: $(VENV)/.lab
 	$(BIN)/workbench lab $(OPTIONS)
@@ -25,6 +25,14 @@ notebooks: $(VENV)/.test
 docs: $(VENV)/.test
 	$(BIN)/python docs/generate.py
 	$(BIN)/python -m tests.formats.keeps
+
+# The tests on the lowest version that pyproject.toml allows of each dependency.
+# PySpark 4.1 leaves a socket of its own unclosed, hence the ignored warning.
+lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	sed -E 's/\[[a-z,]+\]>=/>=/g' pyproject.toml | grep -oE '[a-z0-9-]+>=[0-9.]+' | sed 's/>=/==/' > .venv-lowest/floors.txt
+	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/floors.txt --editable ".[test]"
+	.venv-lowest/bin/pytest -W ignore::pytest.PytestUnraisableExceptionWarning
 
 bench: $(VENV)/.bench
 	$(BIN)/python benchmarks/speed.py --all
