@@ -32,6 +32,14 @@ def test_choosing_another_sheet_makes_an_untouched_proposal_again(edit, workbook
     assert user.editor.report.status == "passed"
 
 
+def test_leaving_out_a_total_makes_the_proposal_again_with_the_right_types(edit, tmp_path):
+    (tmp_path / "fees.csv").write_text("day,fee\n2026-01-01,1\n2026-01-02,2\nTotal,3\n")
+    user = edit("fees.csv")
+    user.click("How the file is read")
+    user.set("Footer rows", "1")
+    assert (user.editor.contract.columns[0].type, user.editor.report.rows) == ("date", 2)
+
+
 def test_choosing_another_sheet_keeps_a_draft_that_was_edited(edit, workbook):
     user = edit(workbook)
     user.click("Settings")
@@ -90,3 +98,9 @@ def test_the_judged_column_of_a_wide_table_is_in_view(edit):
     frame = pl.DataFrame({f"c{n}": [n] for n in range(40)})
     user = edit(frame, contract=wb.Contract(name="t", columns=[wb.Column(name="c39", rules=[wb.Range(max=0)])]))
     assert Html(user.html).of_tag("th")[:3] == ["row", "c39", "c0"]
+
+
+def test_a_masked_column_that_is_called_like_the_row_number_stays_hidden(edit):
+    contract = wb.loads("{name: t, columns: [{name: _row, tags: [pii], rules: [{kind: length, max: 1}]}]}")
+    user = edit(pl.DataFrame({"a": [1], "_row": ["secret"]}), contract=contract)
+    assert Html(user.html).of_tag("td") == ["0", "***", "1"]

@@ -96,9 +96,18 @@ def test_a_saved_contract_is_edited_and_saved_with_no_data(ws, edit):
     assert "set editor.data" in user.text
 
 
+def test_a_contract_s_path_is_taken_for_a_contract_in_either_place(ws, edit, bad):
+    assert edit("contracts/shop.yaml").editor.contract == ws.contract("shop")
+    assert edit(bad, ws.folder / "shop.yaml").editor.report["channel.accepted_values"].violations == 3
+
+
 def test_a_wrong_name_or_option_raises(ws, good):
     with pytest.raises(wb.ContractError, match="did you mean 'shop'"):
         wb.edit(name="shpo")
+    with pytest.raises(wb.ContractError, match="did you mean 'shop'"):
+        wb.edit("shpo")
+    with pytest.raises(wb.WorkbenchError, match="data comes first"):
+        wb.edit("shop", good)
     with pytest.raises(TypeError, match="refrences"):
         wb.edit(good, "shop", refrences={})
 

@@ -50,7 +50,8 @@ class Draft:
         if contract.name != self.contract.name:
             raise ContractError(
                 f"This editor is for {self.contract.name}, so the name must stay. "
-                f"For a copy, use wb.edit(data, {contract.name!r}, contract=editor.contract)."
+                f"Use .replace(name={self.contract.name!r}); "
+                f"or for a copy, wb.edit(data, {contract.name!r}, contract=editor.contract)."
             )
         if not same(contract, self.contract):
             self._before = [*self._before[1 - _MOST_UNDONE :], self.contract]

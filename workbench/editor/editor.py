@@ -13,6 +13,8 @@ from workbench.contract import Contract, load
 from workbench.editor.jobs import Lookups
 from workbench.editor.session import Session
 from workbench.errors import WorkbenchError
+from workbench.formats import is_contract_file
+from workbench.proposal import name_for
 from workbench.report import Report
 from workbench.results import Findings
 from workbench.rules import ReadOptions
@@ -119,7 +121,7 @@ class Editor:
 
 def edit(
     data: Any = None,
-    name: str | None = None,
+    name: Any = None,
     *,
     contract: Contract | str | os.PathLike[str] | None = None,
     workspace: Workspace | str | os.PathLike[str] | None = None,
@@ -131,16 +133,18 @@ def edit(
     options are those of `check`, and the keys of `read`, such as `sheet=` and `encoding=`.
     """
     workspace = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
-    if isinstance(name, Contract) and contract is None:
+    if contract is None and _is_contract(name):
         name, contract = None, name
-    if isinstance(data, Contract) and contract is None:
+    if contract is None and _is_contract(data):
         data, contract = None, data
     start = load(contract) if isinstance(contract, str | os.PathLike) else contract
     if not isinstance(start, Contract | None):
         raise WorkbenchError(f"contract= takes a contract or its path, not a {type(start).__name__}.")
-    if name is None and start is None and isinstance(data, str) and data in workspace:
+    if not isinstance(name, str | None):
+        raise WorkbenchError(f"The data comes first, then the contract's name as text, not as {type(name).__name__}.")
+    if name is None and start is None and isinstance(data, str) and _is_a_name(data, workspace):
         data, name = None, data
-    name = name or (start.name if start else name_for(data))
+    name = name or (start.name if start else _default_name(data))
     read = {key: options.pop(key) for key in ReadOptions.model_fields if key in options}
     session = Session(name, workspace, cast(CheckOptions, options))
     prepare(session.contract, pl.DataFrame(), session.options, Watch())  # A wrong option raises here, not in a banner.
@@ -150,12 +154,24 @@ def edit(
     return Editor(session)
 
 
-def name_for(data: Any) -> str:
+def _is_contract(given: Any) -> bool:
+    """A contract, or the path of one. A `.json` file is taken for data."""
+    if isinstance(given, str | os.PathLike) and Path(given).suffix.lower() != ".json":
+        return is_contract_file(os.fspath(given))
+    return isinstance(given, Contract)
+
+
+def _is_a_name(word: str, workspace: Workspace) -> bool:
+    """A bare word that is no file is taken for a name, so that a slip in it is answered with the saved names."""
+    return word in workspace or (word.isidentifier() and not Path(word).exists() and bool(workspace.names()))
+
+
+def _default_name(data: Any) -> str:
     """A file's name, or that of the notebook's variable that holds the frame."""
     if data is None:
         raise WorkbenchError('Give data, the name of a saved contract, or both: wb.edit(orders, "orders").')
     if isinstance(data, str | os.PathLike):
-        return Path(data).name.split(".")[0].strip("* _-") or "data"
+        return name_for([data])
     variables = getattr(_shell(), "user_ns", {})
     return next((name for name, held in variables.items() if held is data and not name.startswith("_")), "data")
 

@@ -26,10 +26,13 @@ def page_of_rows(judged: Judged, start: int, size: int, watch: Watch) -> Page:
     check = judged.check
     rows = _rows(check, [judged.entry.id], watch, reasons=False, limit=start + size)[start:]
     position, *columns = rows.get_columns()
-    whole: dict[ColumnPath, pl.Series] = {(each.name,): each for each in columns}
+    # The data's own `_row` has been renamed `_row_1`, but the contract masks and judges it by its own name.
+    whole: dict[ColumnPath, pl.Series] = {
+        (each.name if each.name in check.source.schema else each.name.rpartition("_")[0],): each for each in columns
+    }
     first = dict(_innermost(path, whole) for path in _inputs(judged) if path[:1] in whole)
     shown = first | whole
-    names = {path: path_text(path) if len(path) > 1 else str(path[0]) for path in shown}
+    names = {path: path_text(path) if len(path) > 1 else whole[path].name for path in shown}
     return Page(
         pl.DataFrame([position, *(values.alias(names[path]) for path, values in shown.items())]),
         judged=[names[path] for path in first],

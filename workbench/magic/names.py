@@ -41,9 +41,9 @@ class Names:
 
     def dataset(self, word: str) -> str:
         """The name that a contract for this data has by default."""
-        from workbench.editor.editor import name_for
+        from workbench.proposal import name_for
 
-        return word if word in self.variables else name_for(word)
+        return word if word in self.variables else name_for([word])
 
     def is_contract(self, word: str) -> bool:
         versioned = re.fullmatch(r".+@v?\d+", word)
