@@ -2,6 +2,7 @@
 
 import threading
 
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
@@ -9,7 +10,8 @@ import pytest
 import workbench as wb
 from tests.sources.helpers import contract_of, seen
 from workbench.errors import Cancelled
-from workbench.sources import Watch, batching, collect, open_source, snapshot, spool
+from workbench.sources import Watch, batching, collect, json_files, open_source, snapshot, spool
+from workbench.sources.delimited import table
 
 
 def heights(source):
@@ -130,3 +132,36 @@ def test_a_snapshot_of_typed_files_keeps_what_was_worked_out(tmp_path):
 def test_a_source_on_this_machine_is_its_own_sample_and_copy():
     source = open_source(pl.LazyFrame({"x": [1]}))
     assert source.local() is source.frozen() is source
+
+
+class Counting(Watch):
+    ticks = 0
+
+    def tick(self, done=None, total=None):
+        self.ticks += 1
+
+
+LONG_WORK = {
+    "columns": lambda write, n: write("a.csv", ",".join(f"c{at}" for at in range(n)) + "\n"),
+    "careful rows": lambda write, n: write("a.csv", "x\n" + '5" nail\n' * n),
+    "json lines": lambda write, n: write("a.jsonl", '{"x": 10000}\n' * n),
+    "pandas columns": lambda write, n: pd.DataFrame([range(n)]),
+    "stream parts": lambda write, n: stream_of(*[1] * n),
+}
+
+
+@pytest.mark.parametrize("work", LONG_WORK)
+def test_the_watch_is_asked_again_for_each_step_of_long_work(write, monkeypatch, work):
+    monkeypatch.setattr(table, "_CAREFUL_CELLS", 1)
+    monkeypatch.setattr(json_files, "_READ_CHARACTERS", 8)
+    short, long = Counting(), Counting()
+    open_source(LONG_WORK[work](write, 2), watch=short)
+    open_source(LONG_WORK[work](write, 5), watch=long)
+    assert long.ticks == short.ticks + 3
+
+
+def test_the_watch_is_asked_for_each_small_file_though_they_make_one_batch(tmp_path):
+    for at in range(4):
+        pl.DataFrame({"x": [at]}).write_parquet(tmp_path / f"{at}.parquet")
+    watch = Counting()
+    assert (len(list(open_source(tmp_path).batches(None, watch))), watch.ticks) == (1, 5)

@@ -296,6 +296,11 @@ def test_the_decimal_option_pins_the_mark(column):
         ("%d/%m/%Y %H:%M", "date", "04/03/2026", MARCH_4),
         ("%d/%m/%Y", "datetime", "04/03/2026 10:30", datetime(2026, 3, 4, 10, 30)),
         ("%d/%m/%Y %H.%M", "datetime", "04/03/2026 10.30", datetime(2026, 3, 4, 10, 30)),
+        ("%-d.%-m.%Y %T%.f", "datetime", "4.3.2026 10:30:00.5", datetime(2026, 3, 4, 10, 30, 0, 500_000)),
+        ("%H:%M %d/%m/%Y", "datetime", "10:30 04/03/2026", datetime(2026, 3, 4, 10, 30)),
+        ("%H.%M %d/%m/%Y", "datetime", "10.30 04/03/2026", datetime(2026, 3, 4, 10, 30)),
+        ("%a %b %d %T %z %Y", "datetime", "Wed Mar 04 10:30:00 +0100 2026", datetime(2026, 3, 4, 9, 30, tzinfo=UTC)),
+        ("%Y-%m-%d %Hh", "datetime", "2026-03-04 10h", datetime(2026, 3, 4, 10)),
         ("%Y%m%d%H%M%S", "datetime", "20260304103000", datetime(2026, 3, 4, 10, 30)),
     ],
 )

@@ -428,3 +428,8 @@ def test_last_rows_that_look_like_a_footer_are_kept_and_pointed_out(write, rows,
     found = seen(write("a.csv", "\n".join(["x,y", *rows.split()])), **read)
     assert re.findall(r"set read\.footer_rows to (\d)", found.notes) == [str(advice)] * bool(advice)
     assert found.frame.height == len(rows.split()) - len(read)
+
+
+@pytest.mark.parametrize("missing", [99, 100, 101])
+def test_a_single_value_after_many_missing_ones_gives_the_type(write, missing):
+    assert seen(write("a.csv", "x,y\n" + "NA,a\n" * missing + "1,a\n")).columns["x"] == [None] * missing + [1]

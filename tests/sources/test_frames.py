@@ -244,3 +244,10 @@ def test_text_that_is_no_unicode_names_its_column():
 def test_a_stream_with_rows_or_an_empty_query_has_no_note():
     with duckdb.connect() as database:
         assert seen(database.sql("select 1 as x where false")).notes == seen(pa.table(AWKWARD).to_reader()).notes == ""
+
+
+def test_lengths_and_moments_among_objects_keep_their_nanoseconds():
+    length, moment = 90_061_001_002_003, pd.Timestamp(1_002_003)
+    found = seen(objects(pd.Timedelta(length), timedelta(microseconds=7)), {"x": "duration"})
+    assert found.frame["x"].dt.total_nanoseconds().to_list() == [length, 7_000]
+    assert seen(objects(moment), {"x": "datetime"}).frame["x"].dt.epoch("ns").to_list() == [1_002_003]

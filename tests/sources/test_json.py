@@ -145,3 +145,15 @@ def test_values_of_another_type_and_text_that_does_not_parse_are_both_kept(write
 def test_a_late_key_or_fraction_inside_a_value_reaches_the_rows_before_it(column):
     found = column(['[{"a": 1}]', "[]", '[{"a": 0.5, "b": true}, null]'], None)
     assert found.columns["x"] == [[{"a": 1.0, "b": None}], [], [{"a": 0.5, "b": True}, None]]
+
+
+@pytest.mark.parametrize(("declared", "dtype"), [("date", pl.Date), ("string", pl.String), ("list", pl.Null)])
+def test_a_column_of_nulls_has_its_declared_type_where_that_is_one_type(column, declared, dtype):
+    assert column(["null"], declared).frame.schema == {"x": dtype}
+
+
+def test_a_nested_date_that_is_undecided_in_one_file_is_text_in_all(write, tmp_path):
+    write("a.jsonl", '{"x": {"d": "2026-03-31"}}')
+    write("b.jsonl", '{"x": {"d": "01/02/2026"}}')
+    found = seen(tmp_path, {"x": {"fields": [{"name": "d", "type": "date"}]}})
+    assert (found.columns["x"], list(found.undecided)) == ([{"d": "2026-03-31"}, {"d": "01/02/2026"}], ["x.d"])

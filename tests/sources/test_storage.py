@@ -107,7 +107,9 @@ def test_partitions_are_read_as_on_a_disk(store, ending):
 
 
 def test_sparks_timestamps_keep_their_years(store):
-    assert wb.read("s3://bucket/spark/", storage_options=store).rows() == [(datetime(9999, 12, 31),)]
+    source = open_source("s3://bucket/spark/", storage_options=store)
+    assert collect(source).rows() == [(datetime(9999, 12, 31),)]
+    assert source.notes == ["INT96 timestamps are read to the microsecond in t."]
 
 
 def test_line_breaks_in_cells_arrive_unchanged(store):

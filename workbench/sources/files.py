@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import IO
 from urllib.parse import unquote
@@ -76,7 +77,7 @@ class DataFile:
     def _first_undecodable_line(self, encoding: str) -> int:
         # UTF-16 without its mark fails even so.
         with suppress(UnicodeError), self.open() as stream, io.TextIOWrapper(stream, encoding, "replace") as text:
-            return next((number for number, line in enumerate(text, 1) if "\ufffd" in line), 1)
+            return 1 + sum(1 for _ in takewhile(lambda line: "\ufffd" not in line, text))
         return 1
 
     def _undecodable(self, line: int, encoding: str) -> DataError:

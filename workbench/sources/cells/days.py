@@ -92,8 +92,8 @@ def by_format(text: str, spelled: str) -> datetime | None:
 
 
 @lru_cache
-def formats(date_format: str) -> tuple[str, str]:
-    """`read.date_format` for `strptime`: whole, and up to its time of day."""
+def formats(date_format: str) -> tuple[str, str | None]:
+    """`read.date_format` for `strptime`: whole, and up to its time of day if all of the date comes first."""
     whole = re.sub(r"%\.f|%:z|%.", lambda found: _SHORTHANDS.get(found[0], found[0]), date_format.replace("%-", "%"))
     directives = re.findall("%(.?)", whole.replace("%%", ""))
     if (
@@ -105,4 +105,4 @@ def formats(date_format: str) -> tuple[str, str]:
             f"read.date_format: {date_format!r} is not a way to spell a date; write one with a year, such as %d/%m/%Y."
         )
     day = re.split(r"[T ,]*%[HI]", whole)[0]
-    return whole, day if "%y" in day.lower() else whole
+    return whole, None if re.search("%[YymdbBj]", whole.removeprefix(day)) else day
