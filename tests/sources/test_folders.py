@@ -12,7 +12,7 @@ from pyarrow import feather, parquet
 import workbench as wb
 from tests.harness import on_x
 from tests.sources.helpers import seen
-from workbench.sources import Watch, collect, open_source
+from workbench.sources import Watch, collect, columnar, open_source
 
 
 @pytest.fixture
@@ -318,3 +318,17 @@ def test_a_change_while_a_file_is_opened_is_noticed(write, tiny_parts):
     path = write("a.csv", "x\n" + "1\n" * 9)
     with pytest.raises(wb.DataError, match="has changed since it was opened"):
         open_source(path, watch=Watch(progress=lambda *_: os.utime(path, (1, 1))))
+
+
+def test_files_of_two_formats_are_told_how_to_choose(put, write, tmp_path):
+    put("a.parquet", x=[1])
+    write("b.csv", "x\n1\n")
+    with pytest.raises(wb.DataError, match=r"is Parquet, \S+b\.csv is CSV\. Choose with a glob such as \*\.parquet"):
+        open_source(tmp_path)
+
+
+def test_a_file_that_gives_fewer_rows_than_it_announced_is_refused(put, monkeypatch):
+    source = open_source(put("a.parquet", x=[1, 2]))
+    monkeypatch.setattr(columnar, "stream", lambda *_: iter([pl.DataFrame({"x": [1]})]))
+    with pytest.raises(wb.DataError, match=r"a\.parquet has changed since it was opened, or is corrupt"):
+        collect(source)

@@ -85,3 +85,17 @@ def test_a_small_snapshot_needs_a_temporary_file_only_for_what_may_be_a_view(tmp
     getattr(pl.DataFrame({"x": [1], "y": [2]}), f"write_{kind}")(tmp_path / f"a.{kind}")
     assert collect(snapshot(open_source(tmp_path / f"a.{kind}"))).rows() == [(1, 2)]
     assert len(made) == files
+
+
+def test_a_single_column_that_holds_its_own_name_is_still_cut_by_polars(write, monkeypatch):
+    monkeypatch.delattr(table.TextTable, "_careful_block")
+    assert seen(write("a.csv", "x\nx\n")).columns == {"x": ["x"]}
+
+
+@pytest.mark.parametrize(("header_row", "lines"), [(None, 101), (1, 102)])
+def test_only_the_top_of_a_file_is_searched_for_the_header(write, monkeypatch, header_row, lines):
+    tops, find = [], table.find_layout
+    monkeypatch.setattr(table, "find_layout", lambda top, *rest: tops.append(top) or find(top, *rest))
+    monkeypatch.setattr(table, "_PIECE_CHARACTERS", 1)
+    assert open_source(write("a.csv", "x\n" + "1\n" * 200), read={"header_row": header_row}).rows == 200
+    assert [top.count("\n") for top in tops] == [lines]

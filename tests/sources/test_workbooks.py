@@ -1,5 +1,7 @@
 """A workbook's cells are read as they stand."""
 
+import re
+import zipfile
 from datetime import date, datetime, time, timedelta
 
 import pytest
@@ -157,3 +159,11 @@ def test_a_footer_is_pointed_out_and_left_out_on_request(book):
         seen(path, footer_rows=4)
     with pytest.raises(wb.DataError, match="is empty"):
         seen(book([]), footer_rows=1)
+
+
+def test_a_workbook_without_a_sheet_is_empty(book, tmp_path):
+    with zipfile.ZipFile(book([["x"]])) as whole, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as bare:
+        for name in whole.namelist():
+            bare.writestr(name, re.sub(rb"<sheet [^>]*>", b"", whole.read(name)))
+    with pytest.raises(wb.DataError, match="is empty: it has no sheet"):
+        seen(tmp_path / "b.xlsx")
