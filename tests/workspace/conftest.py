@@ -1,8 +1,18 @@
+import sqlite3
+
 import pytest
+import sqlalchemy as sa
 
 import workbench as wb
 from tests.workspace.orders import configure, contract, mail_settings
 from tests.workspace.servers import Mailbox, Postgres, Receiver
+
+
+@sa.event.listens_for(sa.Engine, "connect")
+def _without_waiting_for_the_disk(connection, _):
+    """As for PostgreSQL here: no test cuts the power, and the wait is a third of a publication's time."""
+    if isinstance(connection, sqlite3.Connection):
+        connection.execute("PRAGMA synchronous = OFF")
 
 
 @pytest.fixture(scope="session")

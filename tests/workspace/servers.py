@@ -70,10 +70,10 @@ class Postgres:
 class Mailbox:
     """An SMTP server. With a certificate it demands STARTTLS (or with `implicit`, TLS) and a login."""
 
-    def __init__(self, certificate=None, password=None, *, implicit=False):
+    def __init__(self, certificate=None, password=None, *, implicit=False, **options):
         self.port, self.messages, self.unknown = free_port(), [], set()
         self.answer = lambda message: "250 OK"
-        self._options, self._controller = {}, None
+        self._options, self._controller = options, None
         if certificate:
             context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
             certificate.configure_cert(context)

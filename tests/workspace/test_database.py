@@ -22,11 +22,17 @@ def test_the_migrations_make_exactly_todays_tables(ws):
         assert compare_metadata(context, tables.metadata) == []
 
 
-def test_a_state_from_a_newer_release_is_left_alone(ws):
+def test_a_state_from_a_newer_release_is_left_alone(ws, served):
     with Backstage(ws).home.database.writing() as connection:
-        connection.exec_driver_sql("UPDATE workbench_schema SET version_num = '9999'")
-    with pytest.raises(wb.WorkbenchError, match="newer release"):
-        ws.state("orders")
+        connection.exec_driver_sql(f"UPDATE workbench_schema SET version_num = '{int(tables.REVISION) + 1:04}'")
+    for use in (
+        ws.status,
+        lambda: ws.save(contract().without(RULE)),
+        lambda: ws.publish("orders", orders(), to=served),
+    ):
+        with pytest.raises(wb.WorkbenchError, match="is from a newer release; upgrade contract-workbench"):
+            use()
+    assert ws.contract("orders").version == 1 and not served.exists()
 
 
 def test_a_damaged_state_is_a_clear_error_and_a_deleted_one_starts_again(local, served):

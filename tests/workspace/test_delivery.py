@@ -2,11 +2,14 @@
 
 import json
 import socket
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
 import workbench as wb
-from tests.workspace.orders import actions, configure, contract, logged, mail_settings, night, orders
+from tests.workspace.orders import RULE, actions, configure, contract, logged, mail_settings, night, orders
+from tests.workspace.servers import Mailbox
 from workbench.workspace import transports
 
 BAD = orders(online=1)
@@ -132,7 +135,7 @@ def test_a_fault_of_our_own_in_sending_fails_no_publication_and_quotes_nothing(
 @pytest.mark.parametrize("sort", ["smtp", "webhook"])
 def test_a_server_that_never_answers_is_given_up(local, sort):
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        silent_mail = type("Silent", (), {"port": silent.getsockname()[1]})
+        silent_mail = SimpleNamespace(port=silent.getsockname()[1])
         mail = mail_settings(silent_mail, more="security: none, timeout: 0.05")
         hook = hook_settings(f"url: 'http://127.0.0.1:{silent_mail.port}/', timeout: 0.05")
         configure(local, mail if sort == "smtp" else hook)
@@ -197,3 +200,45 @@ def test_a_webhooks_body_is_as_the_manual_gives_it(local, served, receiver):
     }
     about = {"event": "contract.warning", "notice": headers["Webhook-Id"]}
     assert logged(local, 2) == [("notice.queue", about), ("webhook.send", about | {"connection": "hook"})]
+
+
+@pytest.mark.parametrize(("security", "port"), [("starttls", 587), ("tls", 465), ("none", 25)])
+def test_the_port_follows_the_security_and_the_wait_is_ten_seconds(local, monkeypatch, security, port):
+    asked = []
+
+    def no_connection(address, timeout, *_):
+        asked.append((address, timeout))
+        raise ConnectionRefusedError(111, "Connection refused")
+
+    monkeypatch.setattr(socket, "create_connection", no_connection)
+    mail = f"{{type: smtp, host: 127.0.0.1, sender: a@example.com, security: {security}}}"
+    configure(local, f"connections: {{mail: {mail}}}\nnotify: {{orders: [{{connection: mail, to: a@example.com}}]}}")
+    assert why_not(local) == f"Not sent: mail: 127.0.0.1:{port}: Connection refused"
+    assert asked == [(("127.0.0.1", port), 10)]
+
+
+def test_a_server_that_hangs_up_is_said_to(local):
+    with socket.create_server(("127.0.0.1", 0)) as rude, ThreadPoolExecutor() as pool:
+        configure(local, mail_settings(SimpleNamespace(port=rude.getsockname()[1])))
+        pool.submit(lambda: rude.accept()[0].close())
+        assert why_not(local).endswith(": the other side closed the connection")
+
+
+def test_a_message_over_the_servers_size_limit_holds_nothing_back(local, served):
+    mailbox = Mailbox(data_size_limit=2000)
+    try:
+        configure(local, mail_settings(mailbox))
+        local.waive("orders", RULE, until="1d", reason="long " * 500)
+        night(local, served, BAD)
+        assert local.sweep().problems[0].endswith("refused the message with code 552")
+        local.unwaive("orders", RULE)
+        night(local, served, orders())
+        assert mailbox.events == ["contract.respected"]
+    finally:
+        mailbox.stop()
+
+
+def test_when_every_address_is_outside_the_allowed_domains_no_server_is_asked(local, served, mailbox):
+    configure(local, mail_settings(mailbox, to="a@example.org"))
+    night(local, served, BAD)
+    assert actions(local)[-2:] == ["notice.queue", "email.refuse"] and local.sweep().waiting == 0

@@ -85,6 +85,7 @@ def test_each_quarantine_is_a_new_file_and_comes_before_the_write(local, tmp_pat
             now=NOW,
         )
     assert seen == [(95, 1), (95, 2)]
+    assert all(file.stem.endswith(f"-{pl.read_parquet(file)['_batch'][0]}") for file in (tmp_path / "q").iterdir())
 
 
 @pytest.mark.parametrize(
@@ -115,6 +116,8 @@ def test_a_failed_evaluation_refuses_where_there_is_an_error_rule(ws, served, da
     with pytest.raises(wb.ContractViolation, match=why) as raised:
         ws.publish("orders", data, to=served, timeout=timeout, on_violation="warn")
     assert why in raised.value.report.notes[0] and isinstance(raised.value, wb.CheckTimeout) == (timeout == 0)
+    assert {each.cause for each in raised.value.failures} == {"timeout" if timeout == 0 else "storage"}
+    assert ws.history("orders")["rows"].to_list() == [100 if timeout == 0 else 0]
     assert not served.exists() and signal(ws).valid is False and ws.state("orders") == "update_refused"
     assert ws.status()["updated_at"].to_list() == [None]
 
@@ -388,6 +391,7 @@ def test_the_result_says_what_was_done(local, served):
     }
     assert repr(done).startswith("Published orders: 98 rows, batch 7, 2 set aside, valid, watermark 2026-02-27.\n")
     assert done.quarantine.name.startswith("orders-20260302T010000Z-")
+    assert len(done.quarantine.stem.rpartition("-")[2]) == 12
     assert done.report.notes == ("2 rows set aside; the other 98 break no error rule.",)
     dry = local.publish("orders", orders(0), to=served, validate=False, dry_run=True)
     assert repr(dry) == "Would publish orders: 0 rows, invalid. Not checked: validation was skipped."

@@ -94,3 +94,9 @@ def test_a_very_long_value_makes_no_line_that_a_server_would_refuse(local, serve
     local.waive("orders", RULE, until="1d", reason="è" * 3000)
     night(local, served, orders(online=1))
     assert "è" * 3000 in english.messages[0].get_content()
+
+
+def test_a_masked_age_stays_masked_in_italian(local, served, italian):
+    local.save(contract("tags: [pii]\ntable: [{kind: freshness, column: day, max_age: 1h}]"))
+    night(local, served, orders(), now=hours(48))
+    assert "- freshness (errore): età dei dati: ***" in lines(italian)

@@ -95,3 +95,10 @@ def test_a_fault_in_a_later_batch_is_raised_as_itself_and_leaves_no_file(local, 
     with pytest.raises(wb.DataError, match="The copy is gone"):
         local.publish("orders", orders(), to=served)
     assert list(served.parent.iterdir()) == []
+
+
+def test_a_write_that_stops_before_all_is_staged_is_entered_too(local, served, monkeypatch):
+    monkeypatch.setattr(admission, "write_table", stop)
+    with pytest.raises(Stopped):
+        local.publish("orders", orders(), to=served)
+    assert logged(local, 1) == [("dataset.abandon", {"reason": "Stopped"})]

@@ -213,3 +213,9 @@ def test_a_schedule_that_never_occurs_does_not_stop_the_sweep(local, served):
     local.save(freshness("check_at: '0 0 */20 2 1#5'"))
     local.publish("orders", orders(), to=served, now=NOW, validate=False)
     assert not local.sweep(now=hours(100)).changes
+
+
+def test_an_empty_table_goes_stale_too(local):
+    local.publish(local.save(freshness()), orders(0), to=len, now=NOW)
+    local.sweep(now=hours(27))
+    assert local.history("orders").select("trigger", "rows").row(-1) == ("freshness", 0)

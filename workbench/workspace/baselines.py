@@ -21,6 +21,10 @@ def memos_in(contract: ContractModel, findings: Findings) -> Memos:
     return {_ROWS: findings.rows} | {memo_key(contract.entries[result.id]): result.memo for result in kept}
 
 
+def rows_in(memos: Memos) -> int:
+    return int(memos[_ROWS] or 0)
+
+
 def position(connection: sa.Connection, name: str, trigger: Trigger, label: str | None) -> int | None:
     """The place of a batch that has been here before."""
     if label is None:

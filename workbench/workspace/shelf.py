@@ -19,6 +19,7 @@ from workbench.words import did_you_mean, listing
 from workbench.workspace.names import VERSIONS, folded, name_of, path_of
 
 _BOOKKEEPING = re.compile(r"^(version: *\d+|active: *(true|false)) *\n", re.MULTILINE)
+_remembered = lru_cache(maxsize=4096)
 _MOST_VERSION = 10**18 - 1  # With room to count on, in a database's integer.
 
 
@@ -244,7 +245,7 @@ def _gist(text: str) -> str:
     return _BOOKKEEPING.sub("", text.replace("\r\n", "\n"))
 
 
-@lru_cache(maxsize=4096)
+@_remembered
 def _fingerprint(text: str, name: str, origin: Path) -> str:
     """It is stored, so it rests on the keys and values alone, and not on how a release lays out its YAML."""
     document = native.to_document(_parsed(text, name, origin))
@@ -252,12 +253,12 @@ def _fingerprint(text: str, name: str, origin: Path) -> str:
     return hashlib.sha256(json.dumps(terms, sort_keys=True, default=str).encode()).hexdigest()
 
 
-@lru_cache(maxsize=4096)
+@_remembered
 def _as_saved(text: str, name: str, origin: Path) -> str:
     return _parsed(text, name, origin).to_yaml()
 
 
-@lru_cache(maxsize=4096)
+@_remembered
 def _parsed(text: str, name: str, origin: Path | None) -> Contract:
     """The file's place names the dataset, whatever the `name` inside it says."""
     contract = Contract._of(formats.parse(text, origin=origin, name=name))

@@ -9,7 +9,7 @@ from workbench import render
 from workbench.errors import ContractError
 from workbench.results import Findings, Result
 from workbench.words import plural
-from workbench.workspace import delivery, ledger, notices, timing, waivers
+from workbench.workspace import baselines, delivery, ledger, notices, timing, waivers
 from workbench.workspace.home import Home
 from workbench.workspace.shelf import Current
 from workbench.workspace.states import State
@@ -97,7 +97,7 @@ def _judge(connection: sa.Connection, current: Current, now: datetime) -> tuple[
         if not is_absent and (result := timing.judge(connection, contract, entry, dataset, now)):
             results.append(result)
             dataset.occurrences |= {entry.id: checkpoint.isoformat()} if checkpoint else {}
-    found = Findings(contract.name, contract.version, int(dataset.memos.get("rows") or 0), now, tuple(results))
+    found = Findings(contract.name, contract.version, baselines.rows_in(dataset.memos), now, tuple(results))
     judged = waivers.applied(found, waivers.in_force(connection, contract.name, now))
     # A manual check may have seen it first, and those tell no one.
     untold = any(each.broken and each.id not in dataset.told_rules for each in judged.results)
