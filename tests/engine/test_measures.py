@@ -34,6 +34,8 @@ WIDEST = pl.Series([Decimal(10**38 - 1), Decimal(1 - 10**38)], dtype=pl.Decimal(
         ("std", [1, 2, 3, None], 1),
         ("std", [Decimal("0.1"), Decimal("0.2"), Decimal("0.3")], 0.1),
         ("std", WIDEST, pytest.approx(2**0.5 * 1e38)),
+        ("std", pl.Series([2**100 + n for n in range(3)], dtype=pl.Int128), 1),
+        ("sum", pl.Series([10**38 + 1], dtype=pl.Int128), 1e38),
         ("std", [5.0, 5.0], 0),
         ("std", [1], None),
         ("std", [1.0, INF], None),
@@ -128,6 +130,11 @@ def test_a_quantile_of_values_on_disk_is_that_of_numpy(share, few, monkeypatch):
 )
 def test_an_age_is_taken_on_the_contracts_clock(newest, hours):
     assert judged("freshness, column: x, max_age: 1h", [newest], "timezone: Asia/Tokyo").observed == hours * 3_600
+
+
+def test_no_age_at_all_is_allowed_by_zero():
+    ages = [judged("freshness, column: x, max_age: 0s", [NOW - timedelta(microseconds=n)]) for n in (0, 1)]
+    assert [(each.outcome, each.observed) for each in ages] == [("passed", 0), ("failed", 1e-6)]
 
 
 def test_a_schedule_is_in_the_contracts_zone_unless_it_has_its_own():

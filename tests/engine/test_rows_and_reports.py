@@ -59,6 +59,8 @@ def test_failing_rows_of_all_rules_name_their_reasons_and_can_be_limited():
     reasons = [["x.range"], ["x.not_null"], ["x.unique", "x.range.2"], ["x.unique", "x.range.2"]]
     assert report.failing_rows()["_broken"].to_list() == reasons
     assert report.failing_rows("x.unique", limit=1)["_row"].to_list() == [3]
+    with pytest.raises(wb.WorkbenchError, match="limit is a number of rows"):
+        report.failing_rows(limit=-1)
 
 
 def test_rows_that_were_set_aside_can_be_split_again():

@@ -141,6 +141,7 @@ def test_other_changes_go_both_ways(one, other):
     ("one", "other"),
     [
         (wb.Range(min="1.0"), wb.Range(min=1)),
+        (wb.Range(max="2026-01-31"), wb.Range(max="2026-01-31T23:59:59.999999999")),
         (wb.Freshness(max_age="24h"), wb.Freshness(max_age="1d")),
         (wb.Unique(columns=["a", "b"]), wb.Unique(columns=["b", "a"])),
         (wb.NoExtraColumns(), wb.NoExtraColumns(name="n")),

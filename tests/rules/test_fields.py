@@ -102,6 +102,7 @@ def nested(levels):
         (lambda: ReadOptions(encoding="zzz"), "encoding: 'zzz' is not known"),
         (lambda: wb.loads(on_table("{kind: row_count, min: 1,000}")), "write numbers without a thousands separator"),
         (lambda: wb.loads(on_x() + "    items: {rules: [{kind: unique, id: a}, {kind: unique, id: a}]}"), "repeated"),
+        (lambda: wb.loads(on_x("{kind: range, min: 1,000.5}")), "write numbers without a thousands separator"),
         (lambda: wb.loads(on_x("{kind: null}")), "the rule has no kind; add one of not_null, unique,"),
     ],
 )

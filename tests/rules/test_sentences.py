@@ -37,6 +37,7 @@ SENTENCES = [
      '''Every row satisfies c1 > *** OR "it's 2" = ***'''),
     ('''expression, sql: "a -- don't\\n = 'b' /* c */ OR a = $$d$$"''',
      "Every row satisfies a -- don't = 'b' /* c */ OR a = $$d$$", "Every row satisfies a *** = *** *** OR a = ***"),
+    (f"expression, sql: {'a' * 161}", f"Every row satisfies {'a' * 159}…", ...),
     ("expression, sql: a = 5 b", "Every row satisfies a = 5 b", "Every row satisfies a = *** b"),
     ("row_count, min: 1", "Has at least 1 row", ...),
     ("row_count, min: 1, max: 2, by: [a, b], where: c", "Has between 1 and 2 rows, in every a and b, where c", ...),

@@ -69,6 +69,7 @@ class Shuffled:
         routes = {each: (self.tasks[each].route, self._parts) for each in rule_ids}
         pieces = shuffling._split(routes, (each for each in self._keys if each["rule"][0].as_py() in routes))
         met = lines(pieces).sort("rule", "part", "content")
+        assert met["part"].max() == self._parts - 1
         return lines(shuffling._reduce(reducer, met.to_arrow().to_batches()))
 
     def summaries(self, wanted):
@@ -121,7 +122,7 @@ def test_a_fault_at_any_stage_takes_down_only_its_rule():
         "finishing": replace(measure, rule=SimpleNamespace(judge=fail)),
         "sound": unique,
     }
-    answers = finishing.finish(Shuffled(tasks, 2), tasks)
+    answers = finishing.finish(Shuffled(tasks, 1), tasks)
     assert {key: each.finding for key, each in answers.items()} == dict.fromkeys(tasks, "no luck") | {
         "sound": HERE["x.unique"].finding
     }

@@ -119,7 +119,7 @@ class ContractModel(Frozen):
     description: Text | None = Field(default=None, description="What the table holds.")
     owner: Text | None = Field(default=None, description="Who answers for it.")
     tags: Names = Field(default=(), description="pii, sensitive, confidential and restricted mask every column.")
-    active: bool = Field(default=True, description="When false, the gate lets everything through unchecked.")
+    active: bool = Field(default=True, description="When off, the gate lets everything through unchecked.")
     timezone: Zone = Field(default="UTC", description="The zone of times that have none, in the data and in bounds.")
     on_violation: Literal["refuse", "warn", "quarantine"] = Field(
         default="refuse", description="What the gate does when an error rule fails."
