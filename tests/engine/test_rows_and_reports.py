@@ -120,6 +120,8 @@ def test_a_wrong_id_or_option_says_what_is_meant():
         CONTRACT.check(DATA, now="yesterday")
     with pytest.raises(wb.WorkbenchError, match="by name"):
         CONTRACT.check(DATA, references=[DATA])
+    with pytest.raises(wb.WorkbenchError, match="timeout is a number of seconds, not '5s'"):
+        CONTRACT.check(DATA, timeout="5s")
 
 
 def test_a_check_gives_up_at_its_timeout():
