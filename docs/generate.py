@@ -76,8 +76,11 @@ def name_reference() -> str:
         "change, and so may the wording of messages: a program should read a result's `outcome` and `cause`.",
     ]
     for title, items in runpy.run_path(str(HERE / "surface.py"))["SECTIONS"].items():
-        rows = [f"| `{item.usage}` | {item.summary.replace('|', '/')} |" for item in items()]
-        sections += [f"## {title}", "\n".join(["| | |", "|---|---|", *rows])]
+        if any(item.summary for item in items()):
+            rows = [f"| `{item.usage}` | {item.summary.replace('|', '/')} |" for item in items()]
+            sections += [f"## {title}", "\n".join(["| | |", "|---|---|", *rows])]
+        else:
+            sections += [f"## {title}", "\n".join(["```text", *(item.usage for item in items()), "```"])]
     return "\n\n".join(sections) + "\n"
 
 

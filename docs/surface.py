@@ -111,7 +111,8 @@ def members() -> Iterator[Item]:
         fields = [each.name for each in dataclasses.fields(owner)] if dataclasses.is_dataclass(owner) else []
         fields += getattr(owner, "model_fields", ())
         if plain := [name for name in listed.split() if name in fields]:
-            yield Item(f"{label}.{', .'.join(plain)}", summary_of(owner), [f"{label}.{name}" for name in plain])
+            summary = "Its kind, as the file names it." if plain == ["kind"] else summary_of(owner)
+            yield Item(f"{label}.{', .'.join(plain)}", summary, [f"{label}.{name}" for name in plain])
         for name in listed.split():
             if name not in fields:
                 member, usage = inspect.getattr_static(owner, name), f"{label}.{name}"
@@ -143,6 +144,7 @@ def magics() -> Iterator[Item]:
     forms = {f"%contract {verb}": form for verb, form in grammar.VERBS.items()} | {"%%contract": grammar.CELL}
     for label, (arguments, options) in forms.items():
         words = [f"[{each[:-1]}]" if each.endswith("?") else each for each in arguments]
+        options = (*options, "--workspace")
         promises = [" ".join([label, *words]), *(f"{label} {option}" for option in options)]
         yield Item(" ".join([label, *words, *(f"[{option}]" for option in options)]), "", promises)
 
@@ -154,13 +156,13 @@ def routes() -> Iterator[Item]:
             query = [each for each in operation.get("parameters", ()) if each["in"] == "query"]
             promises = [label, *(f"{label}?{each['name']}{': required' * each['required']}" for each in query)]
             usage = label + ("?" + "&".join(each["name"] for each in query) if query else "")
-            yield Item(usage, operation.get("summary", ""), promises)
+            yield Item(usage, " ".join(operation["description"].split("\n\n")[0].split()), promises)
 
 
 SECTIONS = {
     "Functions and classes": exported,
     "What they give": members,
-    "The magic": magics,
+    "[The magic](magic.md)": magics,
     "Commands": commands,
     "HTTP routes": routes,
 }

@@ -37,10 +37,12 @@ class Diff:
 
     @property
     def breaks_consumers(self) -> bool:
+        """Some change loosens what readers were promised."""
         return any(change.breaks_consumers for change in self.changes)
 
     @property
     def breaks_producers(self) -> bool:
+        """Some change may refuse data that passed before."""
         return any(change.breaks_producers for change in self.changes)
 
     @property
@@ -55,6 +57,7 @@ class Diff:
         return {"forward": forward, "backward": backward, "full": forward and backward}[requirement]
 
     def to_dict(self) -> dict[str, Any]:
+        """As strict JSON."""
         return {
             "format": 1,
             "breaks_consumers": self.breaks_consumers,

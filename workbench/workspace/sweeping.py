@@ -19,6 +19,8 @@ _NOTE = "Freshness was judged again, with no data read; any other result is from
 
 @dataclass(frozen=True)
 class Change:
+    """A dataset that became stale, or fresh again."""
+
     dataset: str
     state: State
     stale: bool
