@@ -1,5 +1,6 @@
 """Types, names and values that are rare, and must get a verdict all the same."""
 
+import sys
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
@@ -133,3 +134,11 @@ def test_failing_rows_are_found_against_the_keys_that_the_check_saw(tmp_path):
     report = wb.loads(on_x("{kind: reference, dataset: d, key: x}")).check(x([1, 2]), references={"d": path})
     path.write_text("x\n2\n")
     assert report.failing_rows()["x"].to_list() == [2]
+
+
+@pytest.mark.parametrize(("key", "sign"), [("min", 1), ("max", -1)])
+@pytest.mark.parametrize(("short_by", "violations"), [(0, 2), (1, 1)])
+def test_a_bound_rounds_to_infinity_from_half_a_step_past_the_greatest_float(key, sign, short_by, violations):
+    bound = sign * (2**1024 - 2**970 - short_by)
+    values = [0.0, sign * sys.float_info.max, sign * float("inf")]
+    assert judged(f"range, {key}: '{bound}'", values).violations == violations

@@ -20,6 +20,7 @@ from workbench.sources import Batch, Watch
 pytest.importorskip("pyspark.sql", reason="the spark extra is not installed")
 
 from workbench.engine.spark import finishing, folding, locating, lookups, shuffling
+from workbench.sources.spark import BATCH_BYTES, regrouped
 
 CONTRACT = wb.loads(
     on_x(
@@ -160,3 +161,8 @@ def test_another_table_that_fails_is_quoted_unless_it_is_masked(lookup, masked, 
     with pytest.raises(Unevaluable) as raised, replace(lookup, masked=masked).reading():
         raise wb.DataError("secret")
     assert (str(raised.value), raised.value.cause) == (f"the dataset d {reason}", "unreadable_reference")
+
+
+def test_parts_are_grouped_until_they_fill_a_batch():
+    sizes = [BATCH_BYTES - 1, 1, BATCH_BYTES + 1, 2, 3]
+    assert list(regrouped(sizes, int)) == [sizes[:2], sizes[2:3], sizes[3:]]

@@ -240,7 +240,7 @@ class ColumnarSource(Source):
             elif (column := frame.get_column(name)).dtype == pl.Null:
                 column = nulls(frame.height, self._stored[name])
             columns.append(column.alias(name))
-        return Batch(frame_of(columns, frame.height), 0, unparsed)
+        return Batch(frame_of(columns, frame.height), unparsed=unparsed)
 
 
 def _names(each: Scan, file: DataFile) -> list[str]:

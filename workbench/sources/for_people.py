@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from workbench.sources.batching import frame_of
 from workbench.sources.tables import as_text
 
 # Spreadsheets skip leading space, and take the full-width signs too. Where the list separator is not a comma, they
@@ -18,7 +17,7 @@ def csv_for_people(frame: pl.DataFrame) -> bytes:
     columns = (
         pl.concat([header.slice(index, 1), _cells(column)]).alias(str(index)) for index, column in enumerate(frame)
     )
-    return frame_of(columns, 0).write_csv(include_header=False).encode("utf-8-sig")
+    return pl.DataFrame(list(columns)).write_csv(include_header=False).encode("utf-8-sig")
 
 
 def _cells(column: pl.Series) -> pl.Series:
