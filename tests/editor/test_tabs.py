@@ -165,6 +165,12 @@ def test_a_backtest_s_change_is_applied_with_a_click(ws, edit, bad):
     assert "0 of 4 batches" in user.text
 
 
+def test_without_dates_a_backtest_starts_with_the_longest_part_of_one(ws, edit, good):
+    user = edit(good.with_columns(month=1, fiscal_year=2026), "shop")
+    user.click("Backtest")
+    assert user.field("Split the data by").value == "fiscal_year"
+
+
 @pytest.mark.parametrize(("days_apart", "period"), [(1, "day"), (3, "week"), (400, "month")])
 def test_a_backtest_starts_with_a_period_that_suits_the_span_of_the_data(ws, edit, good, days_apart, period):
     days = pl.Series("on", [date(2026, 1, 1) + timedelta(n * days_apart) for n in range(100)])

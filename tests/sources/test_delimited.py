@@ -417,6 +417,8 @@ def test_a_footer_cannot_take_the_header(write):
     ("rows", "read", "advice"),
     [
         ("a,1 ,TOTAL:", {}, 1),
+        ("a,1 All,Total Source:,", {}, 2),
+        ("a,1 b,Note:late", {}, None),
         ("a,1 Total,1 b, c, d, e,", {}, 5),
         ("a,1 Total,1 Source:,", {"footer_rows": 1}, 2),
         ("a,1 Total,1 b, c, d, e, f,", {}, None),

@@ -12,6 +12,7 @@ import polars as pl
 
 from workbench.engine.cells import normalised
 from workbench.errors import DataError, WorkbenchError
+from workbench.proposal.names import calendar_days
 from workbench.rules import ContractModel
 from workbench.rules.shapes import TimedRule
 from workbench.rules.showing import as_json
@@ -50,7 +51,8 @@ class Part:
 def choices(schema: Mapping[str, pl.DataType]) -> list[str]:
     """Values of `by` that suit this table, the likeliest first."""
     periods = [f"{name}:{period}" for name in _dated(schema) for period in ("day", "week", "month")]
-    return periods + [name for name, dtype in schema.items() if family(dtype) in ("integer", "string", "boolean")]
+    plain = [name for name, dtype in schema.items() if family(dtype) in ("integer", "string", "boolean")]
+    return periods + sorted(plain, key=lambda name: -(calendar_days(name) or 0))
 
 
 def split(data: Any, by: By, contract: ContractModel, open_: Callable[[Any], Source], watch: Watch) -> list[Part]:

@@ -12,7 +12,8 @@ from workbench.sources.headers import Rows, column_names, filled, reach
 from workbench.sources.parsing import Part, RawTable
 from workbench.words import listing, plural
 
-_FOOTER = re.compile(r"\s*((grand )?totals?:?\s*$|(notes?|sources?):)", re.IGNORECASE)
+_TOTAL = re.compile(r"\s*(grand )?totals?:?\s*$", re.IGNORECASE)
+_FOOTER = re.compile(rf"{_TOTAL.pattern}|\s*(notes?|sources?):", re.IGNORECASE)
 _LONGEST_FOOTER = 5
 
 
@@ -93,9 +94,10 @@ class HeadedTable(RawTable):
 
 
 def _last_starts(columns: list[Cells]) -> list[str]:
-    """Of each of the last rows, the first cell that is not empty, if it is near the start."""
+    """Of each of the last rows, a total's label or else the first cell that is not empty, if it is near the start."""
     rows = zip(*(column.text.tail(2 * _LONGEST_FOOTER) for column in columns[:3]), strict=True)
-    return [next(filter(None, row), "") for row in rows]
+    starts = ([cell for cell in row if cell] for row in rows)
+    return [next(filter(_TOTAL.match, cells), cells[0] if cells else "") for cells in starts]
 
 
 def _not_blank(columns: list[Cells]) -> pl.Series | None:
