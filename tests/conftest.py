@@ -1,4 +1,5 @@
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +26,18 @@ def shared():
 def _no_outer_workspace(monkeypatch):
     monkeypatch.delenv("WORKBENCH_WORKSPACE", raising=False)
     monkeypatch.delenv("WORKBENCH_STATE", raising=False)
+
+
+@pytest.fixture
+def ipython(tmp_path, monkeypatch):
+    from IPython.core.interactiveshell import InteractiveShell
+    from traitlets.config import Config
+
+    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # A shell puts its own there.
+    shell = InteractiveShell(config=Config(HistoryManager={"enabled": False}, Completer={"use_jedi": False}))
+    yield shell
+    shell.restore_sys_module_state()
 
 
 @dataclass

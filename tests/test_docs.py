@@ -1,36 +1,29 @@
 """Every example in the manual runs, and the pages that are made from the code are current."""
 
-import os
 import re
 import runpy
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests.manual import BLOCK, ROOT, in_shell
 from workbench.rules import KINDS
 
-ROOT = Path(__file__).parents[1]
-BLOCK = re.compile(r"(?:^<!-- file: (?P<file>\S+) -->\n+)?^```(?P<language>\w*)\n(?P<text>.*?)^```$", re.M | re.S)
 LINK = re.compile(r"\]\((?!\w+:|#)([^)#]+)")
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-WITH_EXAMPLES = [page for page in PAGES if re.search(r"^```(python|console)$", page.read_text("utf-8"), re.M)]
+WITH_EXAMPLES = [page for page in PAGES if re.search(r"^```(python|ipython|console)$", page.read_text("utf-8"), re.M)]
 
 
 def run_command(line):
     command, _, status = line.partition("# exits ")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    ran = subprocess.run(
-        command, shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path}, timeout=120
-    )
+    ran = in_shell(command)
     assert ran.returncode == int(status[:1] or 0), f"{line}\n{ran.stdout}\n{ran.stderr}"
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
-def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
+def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch, ipython):
     monkeypatch.chdir(tmp_path)
-    known, namespace = set(KINDS), {"__name__": "example"}
+    known, namespace = set(KINDS), ipython.user_ns
     try:
         for block in BLOCK.finditer(page.read_text("utf-8")):
             if block["file"]:
@@ -38,6 +31,8 @@ def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
                 Path(block["file"]).write_text(block["text"], "utf-8")
             elif block["language"] == "python":
                 exec(compile(block["text"], page.name, "exec"), namespace)
+            elif block["language"] == "ipython":
+                ipython.run_cell(block["text"]).raise_error()
             elif block["language"] == "console":
                 for line in re.findall(r"^\$ (.*)", block["text"], re.M):
                     run_command(line)

@@ -1,25 +1,17 @@
 """`%contract` and `%%contract`, in a real IPython shell."""
 
-import sys
-
 import pytest
 from IPython.core.completer import provisionalcompleter
-from IPython.core.interactiveshell import InteractiveShell
-from traitlets.config import Config
 
 import workbench as wb
 from workbench.magic.grammar import CELL, VERBS
 
 
 @pytest.fixture
-def shell(good, bad, tmp_path, monkeypatch):
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path / "ipython"))
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # A shell puts its own there.
-    shell = InteractiveShell(config=Config(HistoryManager={"enabled": False}, Completer={"use_jedi": False}))
-    shell.user_ns.update(shop=good, night=bad)
-    shell.run_line_magic("load_ext", "workbench")
-    yield shell
-    shell.restore_sys_module_state()
+def shell(good, bad, ipython):
+    ipython.user_ns.update(shop=good, night=bad)
+    ipython.run_line_magic("load_ext", "workbench")
+    return ipython
 
 
 def magic(shell, line):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -13,8 +14,9 @@ import httpx
 import pytest
 
 import workbench as wb
+from tests.manual import examples, in_shell
 from tests.server.serving import EVERYTHING, ORDERS, wait_until
-from tests.workspace.servers import Postgres, Receiver
+from tests.workspace.servers import Postgres, Receiver, free_port
 from workbench.workspace import Backstage, tokens
 
 
@@ -69,6 +71,17 @@ def test_serve_answers_until_it_is_interrupted(run, tmp_path):
             process.send_signal(signal.SIGINT)
         assert (process.stderr.read(), process.wait()) == ("", 0)
     assert wb.Workspace(tmp_path / "team").names() == ["orders"]
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
+def test_the_manuals_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    (tmp_path / "orders.yaml").write_text("columns: [{name: id, rules: [{kind: unique}]}]")
+    wb.sample("orders").write_parquet("orders.parquet")
+    [script] = examples("server.md", "sh")
+    ran = in_shell(f"{script.replace('8000', str(free_port()))}kill $!")
+    assert wb.Workspace().state("sales/orders") == "respected", ran
 
 
 def test_a_port_in_use_is_one_line(run):

@@ -1,10 +1,8 @@
 """What is particular to Spark frames: their rows, their types, their failures and their samples."""
 
-import re
 import threading
 import time
 from datetime import UTC, datetime
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -12,12 +10,11 @@ import pytest
 import workbench as wb
 from tests.editor.user import User
 from tests.harness import on_table, on_x
+from tests.manual import examples
 from tests.spark.cluster import fetched
 from workbench.checking import prepare
 from workbench.errors import Cancelled
 from workbench.sources import Watch
-
-GUIDE = Path(__file__).parents[2] / "docs" / "spark.md"
 
 
 def test_only_summaries_reach_the_driver_and_rows_come_back_as_spark_frames(
@@ -202,7 +199,7 @@ def test_the_editor_works_on_a_sample_until_check_now(spark, tmp_path, monkeypat
 
 def test_the_guide_runs(spark, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (example,) = re.findall(r"^```py\n(.*?)^```", GUIDE.read_text("utf-8"), re.M | re.S)
+    (example,) = examples("spark.md", "py")
     exec(example.replace('parquet("orders")', f"parquet({str(tmp_path / 'orders')!r})"), {})  # Java has its own folder.
     assert "Online" in capsys.readouterr().out
     assert pl.read_parquet(tmp_path / "orders" / "*.parquet").height == 1_000

@@ -1,4 +1,5 @@
 import os
+import re
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -9,6 +10,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import workbench as wb
+from tests.manual import examples, in_shell
 from tests.workspace.orders import NOW, RULE, configure, contract, mail_settings, orders, signal
 from workbench import admission, atomic
 from workbench.workspace import Backstage, journal, tables
@@ -174,3 +176,11 @@ def test_a_state_moves_only_from_where_it_is_to_an_empty_place(local, run, tmp_p
     monkeypatch.setenv("WORKBENCH_STATE", "third.db")
     assert run("move-state").out.startswith("Moved 1 check,")
     assert (tmp_path / "first/state.sqlite").is_file()
+
+
+def test_the_manuals_examples_run(local, postgres, monkeypatch):
+    monkeypatch.chdir(local.folder.parent)
+    local.check("orders", orders())
+    using, moving = examples("postgresql.md", "sh")
+    ran = in_shell(re.sub(r"postgresql://\S+", postgres.emptied(), moving + using))
+    assert re.search(r"Moved 1 check.*Respected", ran.stdout, re.S), ran
