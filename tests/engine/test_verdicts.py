@@ -361,6 +361,11 @@ table:
         )
         assert report.failing_rows("x.unique")["x"].to_list() == ["secret", "secret"]
 
+    def test_a_masked_column_hides_nothing_of_the_others(self):
+        contract = wb.loads("{name: t, columns: [{name: x, tags: [pii]}]}")
+        contract = contract.with_rule(wb.Distribution(metric="max", max=5), "n")
+        assert contract.check(self.DATA)["n.distribution"].observed == 987_654
+
     def test_the_same_values_are_shown_without_the_tag(self):
         _, text = self.shown("", "tags: [piano]")
         assert "secret" in text

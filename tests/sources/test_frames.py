@@ -180,6 +180,15 @@ def test_a_stream_that_is_used_up_does_not_pass_for_an_empty_table():
     assert "used up" in seen(wrapped.stream).notes
 
 
+def test_a_stream_that_was_always_empty_is_not_used_up():
+    class Empty:
+        def __arrow_c_stream__(self, requested_schema=None):
+            return pa.table({"x": [1]}).slice(0, 0).__arrow_c_stream__(requested_schema)
+
+    empty = Empty()
+    assert (open_source(empty).rows, open_source(empty).rows) == (0, 0)
+
+
 def test_a_stream_that_breaks_is_a_data_error():
     def batches():
         yield pa.record_batch({"x": [1]})

@@ -94,7 +94,7 @@ def fail(*_):
     raise Unevaluable("no luck")
 
 
-@pytest.mark.parametrize("parts", [1, 4])
+@pytest.mark.parametrize("parts", [1, 2, 4])
 def test_partitions_give_the_verdicts_of_one_machine(parts):
     tasks = planned("x.unique", "x.range", "x.not_null", "x.distribution", "x.reference")
     shuffle = Shuffled(tasks, parts)

@@ -24,6 +24,13 @@ def test_the_migrations_make_exactly_todays_tables(ws):
         assert compare_metadata(context, tables.metadata) == []
 
 
+def test_on_sqlite_no_log_uses_an_id_twice(local):
+    with Backstage(local).home.database.reading() as connection:
+        made = connection.exec_driver_sql("SELECT name FROM sqlite_master WHERE sql LIKE '%AUTOINCREMENT%'")
+        logs = {name for name, table in tables.metadata.tables.items() if table.kwargs.get("sqlite_autoincrement")}
+        assert set(made.scalars()) == logs >= {tables.checks.name, tables.outbox.name}
+
+
 def test_a_state_from_a_newer_release_is_left_alone(ws, served):
     with Backstage(ws).home.database.writing() as connection:
         connection.exec_driver_sql(f"UPDATE workbench_schema SET version_num = '{int(tables.REVISION) + 1:04}'")

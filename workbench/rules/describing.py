@@ -1,7 +1,5 @@
 """A rule in its place, in plain words, with the values of masked columns left out."""
 
-from collections.abc import Sequence
-
 from workbench.errors import Unevaluable
 from workbench.rules.model import ContractModel, Entry
 from workbench.rules.sql import Condition
@@ -21,13 +19,13 @@ def qualifiers(contract: ContractModel, entry: Entry) -> list[str]:
     return rule.qualifiers()
 
 
-def reads_masked(contract: ContractModel, entry: Entry, present: Sequence[str] | None = None) -> bool:
+def reads_masked(contract: ContractModel, entry: Entry) -> bool:
     """Whether any of the values that the rule judges is masked."""
     if not contract.masks_anything:
         return False
-    names = [column.name or "" for column in contract.columns] if present is None and not entry.path else present
+    names = [column.name or "" for column in contract.columns]
     try:
-        return any(map(contract.is_masked, entry.rule.inputs(entry.path, names or ())))
+        return any(map(contract.is_masked, entry.rule.inputs(entry.path, names)))
     except Unevaluable:
         return True
 

@@ -21,7 +21,7 @@ class MemorySource(Source):
 
     def __init__(self, table: Batch, notes: Sequence[str] = ()) -> None:
         # A clone shares the data, but not a later change in place such as `frame[0, "x"] = 1`.
-        self._table = Batch(table.frame.clone(), 0, table.unparsed)
+        self._table = Batch(table.frame.clone(), unparsed=table.unparsed)
         self.schema = table.frame.schema
         self.rows = table.frame.height
         self.notes = notes
@@ -31,7 +31,7 @@ class MemorySource(Source):
         frame = pick(self._table.frame, wanted(self.schema, columns))
         names = set(frame.columns)
         unparsed = {path: cells for path, cells in self._table.unparsed.items() if path[0] in names}
-        return in_batches([Batch(frame, 0, unparsed)], watch, self.rows, views=True)
+        return in_batches([Batch(frame, unparsed=unparsed)], watch, self.rows, views=True)
 
 
 class LazySource(Source):

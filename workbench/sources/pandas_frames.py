@@ -50,7 +50,7 @@ def open_pandas(frame: Any, guide: Guide) -> Source:
                 undecided[(name, *path)] = plan.doubt
             elif plan.note:
                 notes.append(f"{plan.note} in {path_text((name, *path))}.")
-    source = MemorySource(Batch(frame_of(values, len(frame)), 0, unparsed), notes)
+    source = MemorySource(Batch(frame_of(values, len(frame)), unparsed=unparsed), notes)
     source.undecided = undecided
     return source
 

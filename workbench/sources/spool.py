@@ -115,7 +115,8 @@ class SpooledSource(Source):
     def _load(self, part: SpooledPart, names: Sequence[str]) -> Batch:
         get = self._spool.get
         unparsed = {(name, *path): get(kept) for name in names for path, kept in part.unparsed.get(name, {}).items()}
-        return Batch(frame_of((get(part.values[name]).alias(name) for name in names), part.height), 0, unparsed)
+        columns = (get(part.values[name]).alias(name) for name in names)
+        return Batch(frame_of(columns, part.height), unparsed=unparsed)
 
 
 def snapshot(source: Source, watch: Watch | None = None) -> Source:
