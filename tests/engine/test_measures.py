@@ -119,6 +119,15 @@ def test_a_quantile_of_values_on_disk_is_that_of_numpy(share, few, monkeypatch):
     assert found.observed == pytest.approx(np.percentile(values, share), rel=1e-13)
 
 
+@pytest.mark.parametrize("share", [1, 25, 37, 50, 75, 99])
+def test_a_groups_quantile_is_that_of_numpy(share):
+    random = np.random.default_rng(share)
+    for size in [*range(1, 12), 101]:
+        values = random.integers(0, 2 * size, size)
+        found = judged(f"distribution, metric: p{share}, max: -1, by: g", x(values).with_columns(g=pl.lit("a")))
+        assert found.observed == pytest.approx(np.percentile(values, share), rel=1e-13), values
+
+
 @pytest.mark.parametrize(
     ("newest", "hours"),
     [

@@ -14,6 +14,8 @@ from polars.testing import assert_frame_equal
 import workbench as wb
 from tests.harness import on_table, on_x
 from workbench.checking import prepare
+from workbench.engine import running
+from workbench.engine.keystore import KeyStore
 from workbench.errors import Cancelled
 from workbench.results import Findings
 from workbench.rules.keys import repeated
@@ -166,7 +168,8 @@ def test_halves_that_went_through_the_disk_equal_those_in_memory(monkeypatch):
     monkeypatch.setattr("workbench.engine.pile.MEMORY_BYTES", 0)
     for half, wanted in zip(CONTRACT.split(data.lazy()), in_memory, strict=True):
         assert_frame_equal(half, wanted)
-    assert CONTRACT.split(data.lazy().with_columns(wide=pl.lit([1], pl.List(pl.Int128))))[0].height == 2
+    for wide in (pl.lit([1], pl.List(pl.Int128)), pl.struct(a=pl.lit(1, pl.Int128), b=pl.lit(1))):
+        assert CONTRACT.split(data.lazy().with_columns(wide=wide))[0].height == 2
 
 
 def test_rows_that_cannot_spill_are_an_error_but_a_frame_in_memory_never_spills(monkeypatch, tmp_path):
@@ -181,6 +184,18 @@ def test_rows_that_cannot_spill_are_an_error_but_a_frame_in_memory_never_spills(
 def test_what_is_within_its_budget_stays_in_memory(monkeypatch, tmp_path):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
     assert CONTRACT.split(DATA.lazy())[0].height == 2
+
+
+def test_the_largest_holder_of_keys_goes_to_the_disk_first_and_for_good(monkeypatch):
+    numbers, texts = KeyStore(["k0"], Watch()), KeyStore(["k0"], Watch())
+    numbers.add(pl.DataFrame({"k0": range(1_000)}))
+    texts.add(pl.DataFrame({"k0": ["a"] * 1_000}))
+    assert (numbers.held_bytes, texts.held_bytes) == (8_000, 17_000)
+    monkeypatch.setattr(running, "KEY_BUDGET", 8_000)
+    running._keep_within_budget([numbers, texts])
+    texts.add(pl.DataFrame({"k0": ["b"]}))
+    assert (numbers.is_whole, texts.held_bytes, sum(texts.reduce(len))) == (True, 0, 1_001)
+    texts.close()
 
 
 def test_only_the_rules_asked_for_are_run():

@@ -68,6 +68,7 @@ def store():
         "/texts/b.csv": b"x\n1\n2\n",
         "/texts/_c.csv": b"x\n9\n",
         "/breaks.csv": b'x,y\r\n"a\r\nb","c\nd"\r\n',
+        "/quotes.csv": b'x,y\r\n"a","b\r\nc""d"\r\n',
         "/ragged.csv": b"x,y\n1,a\n2\n3,c\n",
         "/latin.csv": b"x\n\xe9\n",
         "/long.csv": content_of(pl.DataFrame.write_csv, x=range(50_010)),
@@ -114,6 +115,7 @@ def test_sparks_timestamps_keep_their_years(store):
 
 def test_line_breaks_in_cells_arrive_unchanged(store):
     assert wb.read("s3://bucket/breaks.csv", storage_options=store).rows() == [("a\r\nb", "c\nd")]
+    assert wb.read("s3://bucket/quotes.csv", storage_options=store).rows() == [("a", 'b\r\nc"d')]
 
 
 @pytest.mark.parametrize(

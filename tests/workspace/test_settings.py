@@ -107,7 +107,7 @@ def test_allowed_domains_ignore_letter_case_and_an_empty_list_allows_nobody(loca
 
 
 def test_only_the_notify_part_is_rewritten_and_only_a_change_is_audited(local):
-    before, after = "# Ours.\nformat: 1\n", f"\n# Theirs.\n{BOTH}"
+    before, after = "# Ours.\n", f"\n# Theirs.\nformat: 1\n{BOTH}"
     configure(local, f"{before}notify: {{no: [{{connection: hook}}]}}\n{after}")
     for _ in range(2):
         local.set_recipients("orders", HOOK)
