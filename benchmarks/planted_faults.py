@@ -29,7 +29,12 @@ PAIRS = [
     (ast.And, ast.Or), (ast.Add, ast.Sub), ("min", "max"), ("any", "all"),
 ]  # fmt: skip
 OTHER = dict(PAIRS) | {second: first for first, second in PAIRS}
-GIVE_UP_ON_A_HANG = ("-o", "faulthandler_timeout=120", "-o", "faulthandler_exit_on_timeout=true")
+# It gives up where collecting the tests, or any one of them, takes two minutes.
+PYTEST = """
+import faulthandler, os, sys, pytest
+faulthandler.dump_traceback_later(120, exit=True, file=os.dup(2))
+pytest.main(["-xq", "-o", "faulthandler_timeout=120", "-o", "faulthandler_exit_on_timeout=true", *sys.argv[1:]])
+"""
 FAILURE = re.compile(r"^(FAILED|ERROR) tests/\S+|^ImportError while loading|Timeout \(0:02:00\)", re.M)
 
 
@@ -96,7 +101,7 @@ def is_caught(fault: Fault, tests: list[str]) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(shutil.copytree(ROOT, Path(folder, "copy"), ignore=shutil.ignore_patterns(".venv*", ".git")))
         (copy / fault.file.relative_to(ROOT)).write_bytes(fault.planted())
-        command = [sys.executable, "-m", "pytest", "-xq", *GIVE_UP_ON_A_HANG, *tests]
+        command = [sys.executable, "-c", PYTEST, *tests]
         environment = os.environ | {"PYTHONPATH": str(copy)}
         output = subprocess.run(command, cwd=copy, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     # A run that ends badly with no failing test, as after a wrong test id, has caught nothing.
