@@ -142,3 +142,9 @@ def test_a_bound_rounds_to_infinity_from_half_a_step_past_the_greatest_float(key
     bound = sign * (2**1024 - 2**970 - short_by)
     values = [0.0, sign * sys.float_info.max, sign * float("inf")]
     assert judged(f"range, {key}: '{bound}'", values).violations == violations
+
+
+@pytest.mark.parametrize("sum_or_product", ["x + x", "x * 2"])
+def test_arithmetic_that_just_reaches_the_end_of_128_bits_does_not_wrap(sum_or_product):
+    found = judged(f"expression, sql: {sum_or_product} < 0", x([2**126], pl.Int128))
+    assert (found.outcome, found.cause) == ("unevaluable", "evaluation_error")
