@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, date, datetime
-from numbers import Real
 from typing import Any, TypedDict
 
 from workbench.engine import Check
@@ -46,8 +45,6 @@ def prepare(
     references = options.get("references")
     if not isinstance(references, Mapping | None):
         raise WorkbenchError("references= takes the other datasets by name, such as {'customers': customers}.")
-    if not isinstance(timeout := options.get("timeout"), Real | None):
-        raise WorkbenchError(f"timeout is a number of seconds, not {timeout!r}.")
     now = moment(options.get("now"), contract, "now") or datetime.now(UTC)
     updated_at = moment(options.get("updated_at"), contract, "updated_at")
     storage_options = options.get("storage_options")

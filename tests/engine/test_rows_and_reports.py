@@ -113,7 +113,7 @@ def test_a_report_comes_back_from_its_json_and_gives_a_frame():
     assert wb.loads(on_table("{kind: row_count, min: 1}")).check(DATA).to_frame()["observed"].to_list() == [5]
 
 
-def test_a_wrong_id_or_option_says_what_is_meant():
+def test_a_wrong_id_or_option_says_what_is_meant(tmp_path):
     with pytest.raises(KeyError, match=r"did you mean 'x\.unique'"):
         CONTRACT.check(DATA)["x.uniqe"]
     with pytest.raises(TypeError, match="unknown option 'reference'"):
@@ -124,6 +124,10 @@ def test_a_wrong_id_or_option_says_what_is_meant():
         CONTRACT.check(DATA, references=[DATA])
     with pytest.raises(wb.WorkbenchError, match="timeout is a number of seconds, not '5s'"):
         CONTRACT.check(DATA, timeout="5s")
+    with pytest.raises(wb.WorkbenchError, match="timeout is a number of seconds"):
+        wb.backtest(CONTRACT, DATA, by="x", timeout="5s")
+    with pytest.raises(wb.WorkbenchError, match="timeout is a number of seconds"):
+        wb.edit(DATA, "t", workspace=tmp_path, timeout="5s")
 
 
 def test_a_check_gives_up_at_its_timeout():

@@ -147,7 +147,8 @@ def edit(
     name = name or (start.name if start else _default_name(data))
     read = {key: options.pop(key) for key in ReadOptions.model_fields if key in options}
     session = Session(name, workspace, cast(CheckOptions, options))
-    prepare(session.contract, pl.DataFrame(), session.options, Watch())  # A wrong option raises here, not in a banner.
+    # A wrong option raises here, not in a banner.
+    prepare(session.contract, pl.DataFrame(), session.options, Watch(options.get("timeout")))
     if data is None and start is None and not (session.draft.base or session.stored.draft_file.is_file()):
         workspace.versions(name)  # Raises for a name that the workspace never had.
     session.open(data, start, read)

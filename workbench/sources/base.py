@@ -7,11 +7,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from numbers import Real
 from types import MappingProxyType
 
 import polars as pl
 
-from workbench.errors import Cancelled, CheckTimeout
+from workbench.errors import Cancelled, CheckTimeout, WorkbenchError
 from workbench.rules import ReadOptions
 from workbench.types import ColumnPath
 from workbench.words import number
@@ -41,6 +42,8 @@ class Watch:
         cancel: threading.Event | None = None,
         progress: Callable[[int, int | None], None] | None = None,
     ) -> None:
+        if not isinstance(timeout, Real | None):
+            raise WorkbenchError(f"timeout is a number of seconds, not {timeout!r}.")
         self._timeout = timeout
         self._started = time.monotonic()
         self._cancel = cancel
