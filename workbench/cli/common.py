@@ -78,8 +78,9 @@ def pairs(given: Sequence[str] | None, option: str) -> dict[str, str]:
 
 
 def read_keys(given: Sequence[str] | None) -> dict[str, object]:
-    """`--read` options as the keys of `read`; `missing` takes a list with commas."""
-    return {key: value.split(",") if key == "missing" else value for key, value in pairs(given, "--read").items()}
+    from workbench.rules.read_options import typed_keys
+
+    return typed_keys(given)
 
 
 def emit(text: str, output: Path | None = None) -> None:

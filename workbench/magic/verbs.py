@@ -11,7 +11,7 @@ from workbench import atomic, formats
 from workbench.checking import CheckOptions, watching
 from workbench.errors import WorkbenchError
 from workbench.magic.names import Names
-from workbench.rules import ReadOptions
+from workbench.rules.read_options import typed_keys
 
 
 class Text(str):
@@ -37,7 +37,7 @@ class Call:
             data, start = None, start or word
         else:
             data = self._names.data(word, saved_too=True)
-        options: dict[str, Any] = {"workspace": self._workspace, **self._options(), **self._read_keys()}
+        options: dict[str, Any] = {"workspace": self._workspace, **self._options(), **typed_keys(self._given["read"])}
         if start is None or (self._is_saved(start) and name in (None, start)):
             return wb.edit(data, start or self._name(), **options)
         return wb.edit(data, name, contract=self._names.contract(start), **options)
@@ -45,7 +45,9 @@ class Call:
     def propose(self) -> Any:
         base = self._names.contract(self._given["contract"]) if self._given["contract"] else None
         name = self._given["name"] or (base.name if base else self._name())
-        return wb.propose(self._data(), name, base=base, references=self._references(), **self._read_keys())
+        return wb.propose(
+            self._data(), name, base=base, references=self._references(), **typed_keys(self._given["read"])
+        )
 
     def check(self) -> Any:
         data, named = self._data(), self._given["contract"] or self._name()
@@ -125,14 +127,6 @@ class Call:
     def _references(self) -> dict[str, Any]:
         pairs = (each.partition("=") for each in self._given["reference"] or ())
         return {name: self._names.data(word or name) for name, _, word in pairs}
-
-    def _read_keys(self) -> dict[str, Any]:
-        keys = {}
-        for key, equals, value in (each.partition("=") for each in self._given["read"] or ()):
-            if not equals or key not in ReadOptions.model_fields:
-                raise WorkbenchError(f"--read takes KEY=VALUE, with one of {', '.join(ReadOptions.model_fields)}.")
-            keys[key] = value.split(",") if key == "missing" else value
-        return keys
 
     def _options(self) -> CheckOptions:
         timeout = self._given["timeout"]

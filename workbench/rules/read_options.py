@@ -1,11 +1,12 @@
 """The `read` part of a contract."""
 
 import codecs
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
 
 from pydantic import Field
 
+from workbench.errors import WorkbenchError
 from workbench.rules.fields import Name, Names, Ordinal, Text
 from workbench.rules.frozen import Frozen, Problem
 
@@ -40,3 +41,13 @@ class ReadOptions(Frozen):
             "a".encode(self.encoding)
         except (LookupError, ValueError):
             yield ("encoding",), f"encoding: {self.encoding!r} is not known; write one such as utf-8 or cp1252"
+
+
+def typed_keys(given: Iterable[str] | None) -> dict[str, Any]:
+    """The `--read KEY=VALUE` options of a command or of the magic. `missing` takes a list with commas."""
+    keys = {}
+    for key, equals, value in (each.partition("=") for each in given or ()):
+        if not equals or key not in ReadOptions.model_fields:
+            raise WorkbenchError(f"--read takes KEY=VALUE, with one of {', '.join(ReadOptions.model_fields)}.")
+        keys[key] = value.split(",") if key == "missing" else value
+    return keys

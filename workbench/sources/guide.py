@@ -37,8 +37,7 @@ class Guide:
     @cached_property
     def discreet(self) -> bool:
         """Some values are masked, so no message may quote text of unknown origin."""
-        contract = self.contract
-        return contract is not None and any(map(contract.is_masked, [("",), *contract.columns_by_path]))
+        return self.contract is not None and self.contract.masks_anything
 
     def style(self, name: str) -> Style:
         column = self.columns.get(name)

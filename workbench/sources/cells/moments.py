@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from functools import cached_property
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
+from workbench.rules.values import in_zone
 from workbench.sources.cells.base import (
     FOREIGN,
     TEXT,
@@ -221,11 +223,4 @@ def _dtype(declared: str | None, facts: Facts, zone: str) -> DataType | None:
 
 
 def _localised(wall: pl.Series, zone: str | None) -> pl.Series:
-    """A time that the clocks showed twice is the first; one that they skipped has the offset from before."""
-    if zone is None:
-        return wall
-    moments = wall.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
-    if moments.null_count() == wall.null_count():
-        return moments
-    earlier = wall.dt.offset_by("-48h").dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
-    return moments.fill_null(earlier.dt.offset_by("48h"))
+    return wall if zone is None else in_zone(wall, ZoneInfo(zone))
