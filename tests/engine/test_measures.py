@@ -35,6 +35,7 @@ WIDEST = pl.Series([Decimal(10**38 - 1), Decimal(1 - 10**38)], dtype=pl.Decimal(
         ("std", [Decimal("0.1"), Decimal("0.2"), Decimal("0.3")], 0.1),
         ("std", WIDEST, pytest.approx(2**0.5 * 1e38)),
         ("std", pl.Series([2**100 + n for n in range(3)], dtype=pl.Int128), 1),
+        ("std", pl.Series([2**128 - n for n in (1, 2, 3)], dtype=pl.UInt128), 1),
         ("sum", pl.Series([10**38 + 1], dtype=pl.Int128), 1e38),
         ("std", [5.0, 5.0], 0),
         ("std", [1], None),

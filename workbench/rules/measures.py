@@ -115,7 +115,7 @@ def total(dtype: pl.DataType, *, mean: bool) -> Fold:
 
 def standard_deviation(dtype: pl.DataType) -> Fold:
     # Measured from within the batch's values, so that a large common part costs no precision.
-    wide = VALUE.cast(pl.Float64 if dtype.is_float() else pl.Int128)
+    wide = VALUE if dtype == pl.UInt128 else VALUE.cast(pl.Float64 if dtype.is_float() else pl.Int128)
     # From end to end of 128 bits, a difference would wrap.
     origin = wide.min() // 2 + wide.max() // 2 + wide.max() % 2 if storage(dtype) == pl.Int128 else wide.min()
     shifted = (wide - origin).cast(pl.Float64)
