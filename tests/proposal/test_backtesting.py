@@ -187,3 +187,22 @@ def test_the_commands_propose_replay_and_write_a_quiet_contract(run, tmp_path):
     assert run("backtest", "quiet.yaml", "all.csv", "--by", "day", "--strict").status == 0
     assert "first.csv … all.csv" in run("backtest", "t.yaml", "first.csv", "all.csv").out
     assert run("propose", "nowhere.csv").status == run("backtest", "t.yaml", "all.csv").status == 2
+
+
+@pytest.mark.parametrize("by", ["on:day", "on:year"])
+@pytest.mark.parametrize(
+    ("placeholder", "dtype"),
+    [
+        (date.max, pl.Date),
+        (date.min, pl.Date),
+        (2**31 - 1, pl.Date),
+        (datetime(9999, 12, 31, 23, 59, 59), pl.Datetime("us", "UTC")),
+        (1 - 2**63, pl.Datetime("ms")),
+    ],
+    ids=str,
+)
+def test_rows_with_a_placeholder_for_a_date_come_last_as_those_without_one(placeholder, dtype, by):
+    on = pl.concat([pl.Series([placeholder, None], dtype=dtype), pl.Series([START]).cast(dtype)])
+    text = on_table("{kind: row_count, max: 1}", "{kind: freshness, max_age: 900d}", head="timezone: Europe/Rome")
+    found = replayed(text, on.to_frame("on"), by)
+    assert (len(found.batches), found.refused) == (2, ("(missing)",))

@@ -210,3 +210,14 @@ def test_collect_reads_no_batch_beyond_its_limit(tiny_parts):
     batches = source.batches()
     source.batches = lambda: batches
     assert collect(source, limit=4).height == next(batches).offset == 4
+
+
+def test_a_csv_for_people_spells_a_databases_infinite_dates():
+    days = pl.Series([2**31 - 1, 0, None, 1 - 2**31], dtype=pl.Date)
+    moments = pl.Series([1 - 2**63, 1, None, 2**63 - 1], dtype=pl.Datetime("us", "UTC"))
+    assert csv_for_people(pl.DataFrame({"^d.*$": days, "t": moments})).decode("utf-8-sig").splitlines()[1:] == [
+        "Infinity,'-Infinity",
+        "1970-01-01,1970-01-01 00:00:00.000001+00:00",
+        ",",
+        "'-Infinity,Infinity",
+    ]

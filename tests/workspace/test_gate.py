@@ -266,6 +266,8 @@ def test_rich_types_are_published_unchanged(local, tmp_path, small_batches, suff
         ("o.xlsx", 1, "names a format"),
         ("o.csv", [1], "nested"),
         ("o.jsonl", float("inf"), "infinity"),
+        ("o.jsonl", pl.Series([2**31 - 1] * 100, dtype=pl.Date), "infinite date"),
+        ("o.csv", pl.Series([1 - 2**63] * 100, dtype=pl.Datetime("us", "UTC")), "infinite date"),
         ("folder.csv", 1, "not a plain file"),
         ("contracts/orders.yaml/o.csv", 1, "is not a folder"),
     ],

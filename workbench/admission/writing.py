@@ -15,6 +15,7 @@ from workbench import atomic
 from workbench.admission.deciding import Decision
 from workbench.engine import Check
 from workbench.errors import WorkbenchError
+from workbench.rules.showing import beyond_calendar
 from workbench.sources import Batch, Watch, as_written
 from workbench.sources.batching import frame_of
 from workbench.sources.tables import as_text
@@ -95,6 +96,7 @@ def _columnar(method: str, frames: Iterator[pl.DataFrame], file: IO[bytes]) -> N
 
 def _delimited(separator: str, frames: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
     for index, frame in enumerate(frames):
+        _refuse_endless_dates(frame)
         plain = frame_of((as_text(each) if each.dtype == pl.Duration else each for each in frame), frame.height)
         missing = '""' if frame.width == 1 else ""  # Readers drop a blank line.
         plain.write_csv(file, separator=separator, include_header=index == 0, null_value=missing)
@@ -105,7 +107,14 @@ def _json_lines(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
         for column in frame:
             if column.dtype.is_float() and column.is_infinite().any():
                 raise WorkbenchError(f"JSON has no infinity, and {column.name} would lose one; publish as Parquet.")
+        _refuse_endless_dates(frame)
         frame.write_ndjson(file)
+
+
+def _refuse_endless_dates(frame: pl.DataFrame) -> None:
+    for column in frame:
+        if column.dtype in (pl.Date, pl.Datetime) and beyond_calendar(column.alias("")) is not None:
+            raise WorkbenchError(f"{column.name} has an infinite date, which text cannot hold; publish as Parquet.")
 
 
 _WRITERS: dict[str, Writer] = {

@@ -96,7 +96,7 @@ class Replay:
             batch.frame.get_column(name).alias("") for batch in source.local(self._watch).batches([name], self._watch)
         ]
         times = wall_times(pl.concat(values), self.contract) if values else pl.Series(dtype=pl.Datetime("us"))
-        times = times.filter(times.dt.year().is_between(1900, 9000))
+        times = times.filter(times.dt.year() >= 1900)
         if times.is_empty():
             return None
         first, last = in_zone(times.gather([times.arg_min() or 0, times.arg_max() or 0]), self.contract.zone)

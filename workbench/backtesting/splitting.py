@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,7 +16,7 @@ from workbench.proposal.names import calendar_days
 from workbench.rules import ContractModel
 from workbench.rules.shapes import TimedRule
 from workbench.rules.showing import as_json
-from workbench.rules.values import in_zone
+from workbench.rules.values import in_zone, outside, physical, position
 from workbench.sources import Batch, Source, Watch
 from workbench.sources.frames import MemorySource
 from workbench.sources.tables import stack
@@ -36,6 +36,7 @@ PERIODS = {
 }
 _SPELLINGS = {spelling: name for name, (step, _) in PERIODS.items() for spelling in (name, step)}
 _MISSING = "(missing)"
+_REAL_DAYS = ("0002-01-01", "9000-12-31")  # Beyond lie 0001-01-01, 9999-12-31 and a database's infinity.
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,11 @@ def time_column(contract: ContractModel, schema: Mapping[str, pl.DataType]) -> s
 
 
 def wall_times(values: pl.Series, contract: ContractModel) -> pl.Series:
-    """Dates or datetimes as the clocks of the contract's zone show them."""
+    """Dates or datetimes as the clocks of the contract's zone show them. A placeholder is missing."""
     values = values.alias("")
+    first, last = (position(day, values.dtype, UTC) for day in _REAL_DAYS)
+    if (placeholders := outside(physical(values), first, last)) is not None:
+        values = pl.select(pl.when(~placeholders).then(values)).to_series()
     if getattr(values.dtype, "time_zone", None):
         values = in_zone(values, contract.zone).dt.replace_time_zone(None)
     return values.cast(pl.Datetime("us"))

@@ -51,13 +51,14 @@ class Check:
         holds = Settled(Verdict("passed", violations=0, looked_at=rows))
         settled |= {rule_id: holds for rule_id, plan in plans.items() if plan is TYPED}
         ordered = [(entry, settled[entry.id]) for entry in self.contract.entries.values() if entry.id in settled]
+        notes = notes_on(self.contract, [(entry, each.verdict) for entry, each in ordered], self.source.schema)
         return Findings(
             contract=self.contract.name,
             version=self.contract.version,
             rows=rows,
             checked_at=self.context.now,
             results=tuple(result_of(self.contract, entry, each.verdict, each.caused_by) for entry, each in ordered),
-            notes=(*self.source.notes, *notes_on(self.contract, [(entry, each.verdict) for entry, each in ordered])),
+            notes=(*self.source.notes, *notes),
         )
 
     def plan(self, ids: Collection[str], watch: Watch) -> dict[str, Task | Settled]:

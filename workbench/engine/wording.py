@@ -1,12 +1,12 @@
 """A verdict as a result, with its message."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from workbench.results import Result
 from workbench.rules import ContractModel, Entry
 from workbench.rules.describing import describe
 from workbench.rules.scope import Verdict
-from workbench.words import listing, plural
+from workbench.words import did_you_mean, listing, plural, visible
 
 UNCHECKED = "unchecked"
 """The key of a contract's metadata under which an import lists the rules that it could only carry along."""
@@ -36,12 +36,17 @@ def result_of(contract: ContractModel, entry: Entry, verdict: Verdict, caused_by
     )
 
 
-def notes_on(contract: ContractModel, verdicts: Sequence[tuple[Entry, Verdict]]) -> Iterator[str]:
+def notes_on(
+    contract: ContractModel, verdicts: Sequence[tuple[Entry, Verdict]], present: Collection[str]
+) -> Iterator[str]:
     by_note: dict[str, list[str]] = {}
     for entry, verdict in verdicts:
         if verdict.note:
             by_note.setdefault(verdict.note, []).append(entry.id)
     yield from (f"{listing(ids)}: {note}" for note, ids in by_note.items())
+    watermark = contract.watermark  # A declared column's absence is its own rule's to report.
+    if watermark is not None and watermark not in present and (watermark,) not in contract.columns_by_path:
+        yield f"There is no watermark: the data has no column {visible(watermark)}{did_you_mean(watermark, present)}"
     unchecked = contract.metadata.get(UNCHECKED)
     if unchecked and isinstance(unchecked, list):
         yield f"Not checked: {plural(len(unchecked), 'imported rule')} ({listing([str(each) for each in unchecked])})"

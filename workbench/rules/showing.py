@@ -8,7 +8,7 @@ import polars as pl
 
 from workbench.results import JsonScalar, to_json
 from workbench.rules.literals import as_text, duration_text
-from workbench.rules.values import physical, ticks_per_unit
+from workbench.rules.values import outside, physical, ticks_per_unit
 
 _CALENDAR_SECONDS = 8 * 10**12  # Polars panics at a year past 262,000, such as a database's `infinity`.
 
@@ -37,7 +37,7 @@ def _plain(values: pl.Series) -> list[Any]:
     if dtype.is_nested():
         return [None if items is None else _plain(items) for items in values]
     if dtype in (pl.Date, pl.Datetime):
-        return _moments(values)
+        return spelled_moments(values, "T").to_list()
     if dtype == pl.Time:
         return values.dt.to_string("%H:%M:%S%.f").to_list()
     if dtype == pl.Duration:
@@ -48,13 +48,17 @@ def _plain(values: pl.Series) -> list[Any]:
     return [to_json(value + 0.0 if isinstance(value, float) else value) for value in values.to_list()]
 
 
-def _moments(values: pl.Series) -> list[str | None]:
-    dtype, ticks = values.dtype, physical(values).to_list()
-    most = _CALENDAR_SECONDS * ticks_per_unit(dtype)
-    near = pl.Series([None if each is None or abs(each) > most else each for each in ticks], dtype=pl.Int64)
-    spelling = "%F" if dtype == pl.Date else "%FT%T%.f%:z" if getattr(dtype, "time_zone", None) else "%FT%T%.f"
-    texts = near.cast(dtype).dt.to_string(spelling)
-    return [
-        text if text or each is None else "Infinity" if each > 0 else "-Infinity"
-        for text, each in zip(texts, ticks, strict=True)
-    ]
+def beyond_calendar(moments: pl.Series) -> pl.Series | None:
+    """Which dates or datetimes Polars cannot spell; None where there is none."""
+    most = _CALENDAR_SECONDS * ticks_per_unit(moments.dtype)
+    return outside(physical(moments), -most, most)
+
+
+def spelled_moments(moments: pl.Series, between: str) -> pl.Series:
+    """Dates or datetimes as ISO texts, with `between` before the time."""
+    zone = "%:z" if getattr(moments.dtype, "time_zone", None) else ""
+    spelling = "%F" if moments.dtype == pl.Date else f"%F{between}%T%.f{zone}"
+    if (far := beyond_calendar(moments)) is None:
+        return moments.dt.to_string(spelling)
+    texts = pl.select(pl.when(~far).then(moments)).to_series().dt.to_string(spelling)
+    return texts.fill_null((physical(moments) > 0).replace_strict({True: "Infinity", False: "-Infinity"}))

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from workbench.rules.showing import spelled_moments
 from workbench.sources.base import Batch, Source
 from workbench.sources.batching import frame_of, pick
 from workbench.types import ITEMS, Step
@@ -74,8 +75,8 @@ def _as_text(column: pl.Series) -> pl.Series:
         return column.dt.to_string("iso")
     if column.dtype == pl.Time:
         return column.dt.to_string("%H:%M:%S%.f")
-    if isinstance(column.dtype, pl.Datetime):
-        return column.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("%:z" if column.dtype.time_zone else ""))
+    if column.dtype in (pl.Date, pl.Datetime):
+        return spelled_moments(column, " ")
     return column.cast(pl.String)
 
 

@@ -1,7 +1,7 @@
 """The greatest published value of a column, and its stored form."""
 
 from collections.abc import Callable
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -9,8 +9,11 @@ import polars as pl
 
 from workbench.engine import Check
 from workbench.results import to_json
+from workbench.rules.literals import DAY
+from workbench.rules.values import physical, ticks_per_unit
 from workbench.words import MASK
 
+_EPOCH = datetime(1970, 1, 1)
 _READERS: dict[str, Callable[[Any], Any]] = {
     "date": date.fromisoformat,
     "datetime": datetime.fromisoformat,
@@ -32,10 +35,25 @@ def greatest(check: Check) -> Any:
         return MASK
     source: Any = check.source
     parts = [source.greatest(name)] if source.distributed else (each.frame[name] for each in source.batches([name]))
-    columns = (each.alias("") for each in parts)
-    found = ((each.cast(pl.String) if dtype in (pl.Categorical, pl.Enum) else each).max() for each in columns)
-    values: list[Any] = [each for each in found if each is not None and each == each]
-    return max(values, default=None)
+    found = (_greatest_of(each.alias("")) for each in parts)
+    return max((each for each in found if each is not None and each == each), default=None)
+
+
+def _greatest_of(values: pl.Series) -> Any:
+    if values.dtype in (pl.Categorical, pl.Enum):
+        return values.cast(pl.String).max()
+    if values.dtype not in (pl.Date, pl.Datetime) or not values.count():
+        return values.max()
+    # Python's calendar ends before a database's infinity, and in its last day a zone can push a time past the end.
+    ticks: Any = physical(values).max()
+    microseconds = ticks * 10**6 // ticks_per_unit(values.dtype)
+    first, last = ((end - _EPOCH) // timedelta(microseconds=1) for end in (datetime.min, datetime.max))
+    if first + DAY * 10**6 < microseconds < last - DAY * 10**6:
+        return values.max()
+    end = _EPOCH + timedelta(microseconds=min(max(microseconds, first), last))
+    if isinstance(values.dtype, pl.Datetime):
+        return end.replace(tzinfo=UTC) if values.dtype.time_zone else end
+    return end.date()
 
 
 def stored(value: Any) -> list[Any] | None:
