@@ -32,6 +32,22 @@ def test_choosing_another_sheet_makes_an_untouched_proposal_again(edit, workbook
     assert user.editor.report.status == "passed"
 
 
+def test_a_file_is_offered_the_read_keys_of_its_format_and_those_that_are_set(edit, workbook, tmp_path):
+    def offered(data, **read):
+        user = edit(data, **read)
+        user.click("Settings")
+        return {getattr(each, "description", None) for each in user.visible()} & {"Sheet", "Separator", "Encoding"}
+
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/a.csv").write_text("x\n1\n")
+    (tmp_path / "b.json").write_text('[{"x": 1}]')
+    assert offered(workbook) == {"Sheet"}
+    assert offered(workbook, name="other", separator=";") == {"Sheet", "Separator"}
+    assert offered("parts/a.csv") == {"Separator", "Encoding"}
+    assert offered("b.json") == {"Encoding"}
+    assert offered("parts") == {"Sheet", "Separator", "Encoding"}
+
+
 def test_leaving_out_a_total_makes_the_proposal_again_with_the_right_types(edit, tmp_path):
     (tmp_path / "fees.csv").write_text("day,fee\n2026-01-01,1\n2026-01-02,2\nTotal,3\n")
     user = edit("fees.csv")

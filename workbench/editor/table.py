@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from workbench.engine.cells import Rows, type_at
-from workbench.rules import ContractModel
+from workbench.rules import ContractModel, ReadOptions
 from workbench.sources import Batch, Source, Watch, collect, open_source
 from workbench.sources.files import FORMATS
 from workbench.types import ColumnPath
@@ -97,6 +97,16 @@ def is_small(data: Any) -> bool:
     return isinstance(shape, tuple) and math.prod(shape) <= _FEW_CELLS
 
 
-def takes_read_options(data: Any) -> bool:
-    """Whether it is, or may be, a file whose cells are parsed."""
-    return isinstance(data, str | os.PathLike) and FORMATS.get(Path(data).suffix.lower()) not in ("Parquet", "Arrow")
+def read_keys_for(data: Any) -> Sequence[str]:
+    """The `read` keys that bear on it. A folder or an archive may hold any format."""
+    if not isinstance(data, str | os.PathLike):
+        return ()
+    every = tuple(ReadOptions.model_fields)
+    by_format = {
+        "CSV": [key for key in every if key != "sheet"],
+        "Excel": [key for key in every if key not in ("separator", "encoding")],
+        "JSON": ["encoding", "decimal", "date_format"],
+        "Parquet": [],
+        "Arrow": [],
+    }
+    return by_format.get(FORMATS.get(Path(data).suffix.lower(), ""), every)

@@ -10,7 +10,7 @@ from workbench.editor import outline
 from workbench.editor.outline import Group
 from workbench.editor.profile import Profile, is_drawn, profile
 from workbench.editor.session import Session
-from workbench.editor.table import takes_read_options
+from workbench.editor.table import read_keys_for
 from workbench.editor.views import pieces
 from workbench.editor.views.card import Card
 from workbench.editor.views.kit import Action, Buttons, Kit, fill, mark, show
@@ -128,7 +128,7 @@ class RulesTab:
         show(self._edit, group.column)
         show(self._declare, group.offered)
         show(self._named, not group.path)
-        show(self._reading, not group.path and takes_read_options(self._session.live.data))
+        show(self._reading, not group.path and read_keys_for(self._session.live.data))
         kinds = outline.suited_kinds(group, self._session.live.table) if self._adding else []
         self._kinds.draw([(each.title, partial(self._add_rule, each), _summary(each)) for each in kinds])
 

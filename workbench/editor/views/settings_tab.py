@@ -10,7 +10,7 @@ from workbench.contract import Contract
 from workbench.editor import recording
 from workbench.editor.messages import Notice
 from workbench.editor.session import Session
-from workbench.editor.table import takes_read_options
+from workbench.editor.table import read_keys_for
 from workbench.editor.views.chips import chips
 from workbench.editor.views.form import Form
 from workbench.editor.views.kit import Kit, fill, set_options, show
@@ -47,10 +47,11 @@ class SettingsTab:
         given, columns = contract.given(), [column.name or "" for column in contract.columns]
         self._about.draw(None, Contract, given, _ABOUT)
         self._gate.draw(None, Contract, given, _GATE, columns)
-        reads_file = contract.read.given() or takes_read_options(session.live.data)
-        show(self._file, reads_file)
-        if reads_file:
-            self._reading.draw(None, ReadOptions, contract.read.given(), list(ReadOptions.model_fields))
+        read = contract.read.given()
+        keys = [key for key in ReadOptions.model_fields if key in read or key in read_keys_for(session.live.data)]
+        show(self._file, keys)
+        if keys:
+            self._reading.draw(None, ReadOptions, read, keys)
         self._recipients.draw()
         show(self._remove, session.stored.exists)
 
