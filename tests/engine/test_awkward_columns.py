@@ -148,3 +148,37 @@ def test_a_bound_rounds_to_infinity_from_half_a_step_past_the_greatest_float(key
 def test_arithmetic_that_just_reaches_the_end_of_128_bits_does_not_wrap(sum_or_product):
     found = judged(f"expression, sql: {sum_or_product} < 0", x([2**126], pl.Int128))
     assert (found.outcome, found.cause) == ("unevaluable", "evaluation_error")
+
+
+@pytest.mark.parametrize("bound", ["2026-01-01T00:00Z", "2026-01-01T02:00+02:00"])
+def test_a_bound_with_an_offset_meets_times_without_a_zone_on_the_contracts_clock(bound):
+    moments = [datetime(2026, 1, 1, hour) for hour in (8, 9, 10)]
+    assert judged(f"range, min: {bound}", moments, "timezone: Asia/Tokyo").violations == 1
+
+
+@pytest.mark.parametrize(
+    ("rule", "violations"),
+    [
+        ("accepted_values, values: [0, 255]", 0),
+        ("accepted_values, values: [-1, 256, 257]", 2),
+        ("range, min: 0, max: 255", 0),
+        ("range, min: 256", 2),
+        ("range, max: -1", 2),
+    ],
+)
+def test_the_ends_of_an_unsigned_type_are_values_and_what_lies_beyond_them_is_none(rule, violations):
+    assert judged(rule, pl.Series([0, 255], dtype=pl.UInt8)).violations == violations
+
+
+def test_an_empty_text_has_a_length_that_only_a_minimum_rejects():
+    assert [judged(f"length, {bound}: 1", ["", "a"]).violations for bound in ("max", "min")] == [0, 1]
+
+
+def test_an_empty_list_has_no_missing_item():
+    report = wb.loads(on_x() + "    items: {rules: [{kind: not_null}]}").check(x([[], [1], [None]]))
+    assert report.failing_rows()["_row"].to_list() == [2]
+
+
+def test_a_rule_with_a_condition_that_no_row_breaks_names_no_row():
+    report = wb.loads(on_x("{kind: range, min: 0, where: x > 1}")).check(x([1, 2]))
+    assert report.failing_rows("x.range").is_empty()

@@ -2,6 +2,8 @@
 
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from fractions import Fraction
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -10,6 +12,7 @@ import pytest
 
 import workbench as wb
 from tests.engine.helpers import NOW, judged, x
+from workbench.engine import quantiles
 from workbench.errors import Unevaluable
 from workbench.rules.scope import Scope
 
@@ -17,7 +20,7 @@ INF = float("inf")
 WIDEST = pl.Series([Decimal(10**38 - 1), Decimal(1 - 10**38)], dtype=pl.Decimal(38, 0))
 
 
-@pytest.mark.parametrize("rows_a_batch", [1, 100])
+@pytest.mark.parametrize("rows_a_batch", [1, 2, 100])
 @pytest.mark.parametrize(
     ("metric", "values", "observed"),
     [
@@ -32,6 +35,9 @@ WIDEST = pl.Series([Decimal(10**38 - 1), Decimal(1 - 10**38)], dtype=pl.Decimal(
         ("sum", [-1.5e308] * 2, "-Infinity"),
         ("sum", [INF, -INF], None),
         ("std", [1, 2, 3, None], 1),
+        ("std", [0, 2, 2, 2], 1),
+        ("min", [3, 4, 1, 2], 1),
+        ("max", [1, 2, 4, 3], 4),
         ("std", [Decimal("0.1"), Decimal("0.2"), Decimal("0.3")], 0.1),
         ("std", WIDEST, pytest.approx(2**0.5 * 1e38)),
         ("std", pl.Series([2**100 + n for n in range(3)], dtype=pl.Int128), 1),
@@ -93,6 +99,11 @@ def test_five_failing_groups_are_named_and_a_group_with_nothing_does_not_hide_th
     )
 
 
+def test_groups_that_fail_alike_are_named_in_order_of_value_with_the_missing_one_last():
+    assert [each.value for each in judged("row_count, min: 2, by: x", [4, None, 2, 3, 1]).samples] == [1, 2, 3, 4, None]
+    assert judged("row_count, min: 2, by: x", [1, 2, 3, 3]).finding.endswith("for x=1; 2 groups of 3 fail")
+
+
 def test_of_groups_that_hold_the_one_nearest_a_bound_is_observed():
     assert judged("distribution, metric: max, min: 0, max: 10, by: x", [3, 5, 9]).observed == 9
 
@@ -118,6 +129,19 @@ def test_a_quantile_of_values_on_disk_is_that_of_numpy(share, few, monkeypatch):
     values = np.random.default_rng(share).integers(0, 40 if few else 10**9, 25_000 if few else 1_000)
     found = judged(f"distribution, metric: p{share}, min: 0", x(values).lazy())
     assert found.observed == pytest.approx(np.percentile(values, share), rel=1e-13)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_band_around_a_quantile_holds_it_however_the_values_are_partitioned(seed, monkeypatch):
+    monkeypatch.setattr(quantiles, "_MARKS", 4)
+    random = np.random.default_rng(seed)
+    for _ in range(60):
+        sizes = random.integers(1, 14, random.integers(1, 6))
+        parts = [pl.DataFrame({"k0": random.integers(0, 1_000, size)}) for size in sizes]
+        keys = SimpleNamespace(is_whole=False, reduce=lambda summarise, parts=parts: list(map(summarise, parts)))
+        share = int(random.integers(1, 100))
+        found = quantiles.of_whole(keys, Fraction(share, 100), pl.Int64())
+        assert float(found.value) == pytest.approx(np.percentile(pl.concat(parts)["k0"], share), rel=1e-13)
 
 
 @pytest.mark.parametrize("share", [1, 25, 37, 50, 75, 99])
@@ -189,3 +213,14 @@ def test_drift_on_a_masked_column_records_no_single_value_and_shows_none():
     assert [masked("mean", values).memo for values in ([7], [6, 8])] == [None, 7]
     assert (masked("mean", [7]).observed, masked("mean", [7]).finding) == ("***", "the mean is ***, usually ***")
     assert (masked("distinct_count", [7]).observed, masked("distinct_count", [7]).memo) == (1, 1)
+
+
+def test_a_value_of_this_very_moment_is_not_in_the_future():
+    contract = wb.Contract(name="t", table=[wb.Freshness(column="x", max_age="1h")])
+    notes = [contract.check(x([NOW + timedelta(microseconds=n)]), now=NOW).notes for n in (0, 1)]
+    assert notes == [(), ("freshness: the newest x is in the future",)]
+
+
+def test_a_masked_value_that_does_not_occur_is_counted_as_none():
+    found = judged("required_values, values: [2]", [1], "tags: [pii]")
+    assert [(each.value, each.count) for each in found.samples] == [("***", 0)]

@@ -32,6 +32,9 @@ COLUMNS = {
     "texts": [drawn([None, "", *(f"key number {n}" for n in range(10**6, 10**6 + 10**5))])],
     "unique texts": [pl.Series([str(n) for n in range(ROWS)])],
     "composite": [drawn([None, *range(500)]), drawn([None, *map(str, range(500))])],
+    "composite integers": [drawn(range(500)), drawn(range(500))],
+    "just over 32 bits": [pl.Series([*range(ROWS), 2**32, 9])],
+    "narrow, without zero": [drawn(range(1, 256), pl.UInt8)],
 }
 
 
@@ -79,3 +82,17 @@ def test_large_batches_get_the_same_count_as_small_ones(regex):
     block = pl.DataFrame({"x": ["IT", "DE", None] * 300 + ["I1", "ITA"]})
     contract = wb.Contract(name="t").with_rule(wb.Pattern(regex=regex), "x")
     assert contract.check(pl.concat([block] * 100))["x.pattern"].violations == 200
+
+
+@pytest.mark.parametrize(
+    ("rule", "block"),
+    [(wb.Pattern(regex="[0-9]+", match="search"), ["1", "a1", "a"]), (wb.Pattern(regex="[0-9]{2}"), [10, 11, 100])],
+)
+def test_a_search_and_a_pattern_on_integers_count_alike_in_large_batches(rule, block):
+    contract = wb.Contract(name="t").with_rule(rule, "x")
+    assert contract.check(pl.DataFrame({"x": block * ROWS}))["x.pattern"].violations == ROWS
+
+
+def test_counted_and_uncounted_keys_stack_into_one_count():
+    plain, tallied = pl.DataFrame({"k0": ["a", "b"]}), pl.DataFrame({"k0": ["a"], "n": [5]})
+    assert sorted(keys.counted(keys.stack([plain, tallied])).rows()) == [("a", 6), ("b", 1)]

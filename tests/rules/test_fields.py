@@ -197,3 +197,24 @@ READINGS = {
 @pytest.mark.parametrize("parse", READINGS, ids=lambda parse: parse.__name__)
 def test_a_text_is_read_exactly_or_not_at_all(parse):
     assert {text: parse(text) for text in READINGS[parse]} == READINGS[parse]
+
+
+def test_a_zone_is_a_name_and_no_offset():
+    with pytest.raises(wb.ContractError, match="is no time zone"):
+        wb.Contract(name="t", timezone="+01:00")
+
+
+def test_lists_in_metadata_may_be_thirty_levels_deep():
+    nested = 1
+    for _ in range(29):
+        nested = [nested]
+    assert wb.NotNull(metadata={"a": nested}).metadata == {"a": nested}
+    with pytest.raises(wb.ContractError, match="more than 30 levels"):
+        wb.NotNull(metadata={"a": [nested]})
+
+
+@pytest.mark.parametrize("stray", ["mxa", "100: 1"])
+def test_only_what_looks_like_the_rest_of_a_number_is_taken_for_one(stray):
+    with pytest.raises(wb.ContractError, match="unknown key") as refusal:
+        wb.loads(on_x(f"{{kind: range, min: 0, {stray}}}"))
+    assert "thousands" not in str(refusal.value)

@@ -88,3 +88,14 @@ columns:
 """)
     assert [path for path in contract.columns_by_path if not contract.is_masked(path)] == [("a", "open"), ("b",)]
     assert sentence(contract) == "Is at least 5, where b > 6"
+
+
+def test_one_masked_column_among_several_hides_a_conditions_literals():
+    contract = wb.Contract(
+        name="t",
+        columns=[wb.Column(name="secret", tags=["pii"])],
+        table=[wb.Expression(sql="y > 0 OR secret = 'a'", where="y > 1 AND secret <> 'b'")],
+    )
+    assert describe(contract, contract.entries["expression"]) == (
+        "Every row satisfies y > *** OR secret = ***, where y > *** AND secret <> ***"
+    )

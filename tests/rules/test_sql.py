@@ -46,6 +46,9 @@ NULLIF(a, 1) = 7; CASE WHEN a < 0 THEN 1 WHEN a > 0 THEN 2 WHEN ok THEN 3 END = 
 d / 0 IS NULL; d % 0 IS NULL; d // 0 IS NULL; wait / 0 IS NULL; 1.5 * wait = '3h'; -wait = '-2h'; wait + wait = '4h'
 at::time - at::time = '0s'; COALESCE(nothing, wait, '1h') = wait; GREATEST(at::time, '23:45') = '23:45'; day < at
 DATE(a) = '1970-01-08'; TO_TIMESTAMP(a) = '1970-01-01T00:00:07Z'; at::timestamp = at; day::timestamp = day
+day < CURRENT_DATE; CASE a WHEN 1 THEN 1 WHEN 2 THEN 2 WHEN 7 THEN 3 ELSE 4 END = 3; STARTS_WITH(s, nothing) IS NULL
+CAST('2026-01-02 10:00' AS DATE) = day; s IN ('Ab', n); INTERVAL '200000 days' = '200000d'; a - 4 < d
+CAST(TRY_CAST(n AS TIMESTAMP) AS TEXT) IS NULL; f * 1e300 > a; a < f * 1e300; REGEXP_REPLACE(s, 'a', 'x', 'i') = 'xb'
 """
 
 
@@ -91,6 +94,14 @@ def test_a_true_condition_holds_and_its_negation_does_not(sql):
         ("RPAD(RPAD(s, a, 'x'), 31, 'x') <> s", "times as long"),
         ("REPLACE(REPLACE(s, 'A', '" + "x" * 40 + "'), 'x', '" + "y" * 26 + "') <> s", "times as long"),
         ("REPLACE(s) = s", "does not compile"),
+        ("LPAD(s, 30001) <> s", "times as long"),
+        ("REGEXP_REPLACE(s, 'a', '" + "x" * 1_001 + "', 'i') <> s", "times as long"),
+        ("REPLACE(s, 'A') = s", "does not compile"),
+        ("- " * 500 + "a > 0", "500 operators"),
+        ("st.* > 1", "COLUMN is not supported"),
+        ("a IN ('7')", "single quotes"),
+        ("s IN (7)", "single quotes"),
+        ("NOW(1) > at", "NOW takes 0 arguments, not 1"),
         (" + ".join(["a"] * 501) + " > 0", "500 operators"),
         ("CASE " + "WHEN ok THEN ok " * 501 + "END", "500 operators"),
         ("(" * 101 + "ok" + ")" * 101, "100 deep"),
@@ -199,6 +210,8 @@ def test_the_recursion_limit_is_put_back():
         ("COALESCE(a, 0.1) = b", typed(None, pl.Float32), typed(0.1, pl.Float32)),
         ("COALESCE(a, b) = 16777217", typed(None, pl.Float32), typed(2**24 + 1, pl.Int32)),
         ("a / b = 20", Decimal("0.2"), Decimal("0.01")),
+        ("a > b", typed(10**38 - 1, pl.Int128), typed(Decimal(1), pl.Decimal(38, 0))),
+        ("a > b", 10**18, Decimal("0.5")),
         ("ARRAY_SUM(a) = 2147483652", typed([2**31 - 1, 5], pl.List(pl.Int32)), None),
         ("ARRAY_SUM(a) = 0.75", [0.5, 0.25], None),
         ("0.1 = ANY(a) AND b = ANY(a)", [0.1, 1.0], 1),

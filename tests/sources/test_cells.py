@@ -49,6 +49,7 @@ MARCH_31, MARCH_4 = date(2026, 3, 31), date(2026, 3, 4)
         ("number", ["0.5", str(2**60)], pl.Float64, [0.5, 2**60]),
         ("number", ["1 234.5", "1'000", "12,34,567", "1\u202f000"], pl.Float64, [1234.5, 1000, 1234567, 1000]),
         ("number", ["1.234", "2.345"], pl.Float64, [1.234, 2.345]),
+        ("integer", ["12,34,567", "1,00,000"], pl.Int64, [1_234_567, 100_000]),
         ("number", ["1,234", "2,345"], pl.Int64, [1234, 2345]),
         ("number", ["1.234", "7", "2,5"], pl.Float64, [1234, 7, 2.5]),
         (
@@ -144,6 +145,7 @@ def test_an_undeclared_column_stays_text_unless_every_cell_fits_one_type(column,
         ("float32", "0.5", ["1e39"]),
         ("number", "0.5", ["1e999", "1.2.3", "5%", "€5", "-", "1,5", "-nan", "(5)"]),
         ("decimal", "0.5", ["inf", "1e999", "1e-999", "1e99999999999999999999", "9" * 39]),
+        ("decimal", "0.5", ["1e100", "1e-100"]),
         ("boolean", "yes", ["2", "maybe"]),
         ("date", "2026-03-31", ["2026-02-30", "31/03/2026", "2026-03-31 10:00", "soon", "0000-01-01", "31 Foo 2026"]),
         (
@@ -234,6 +236,7 @@ def test_dates_in_one_spelling_are_read_and_noted(column, cells):
         ("integer", ["1.234"], "decimal"),
         (None, ["1.234", "2.345"], "decimal"),
         ("number", ["1e-30", str(10**20 + 1)], "float64"),
+        ("number", ["1e-60", "0.5", str(2**53 + 1)], "float64"),
         ("datetime", ["9999-12-31", "2026-01-01 00:00:00.000000001"], "string"),
     ],
 )
@@ -424,3 +427,25 @@ def test_a_duration_counts_each_of_its_parts(column):
 def test_what_may_be_a_code_is_not_inferred(column, cells):
     found = column(cells, None)
     assert (found.columns["x"], found.undecided) == (cells, {})
+
+
+@pytest.mark.parametrize(
+    ("spelled", "declared", "cells", "unparsed"),
+    [
+        ("%Y-%m-%d", "date", ["2026-03-31", "2026-3-4", "9999-12-31"], []),
+        ("%Y-%m-%d %Hh", "datetime", ["2026-03-31 10:00", "2026-03-04 10h"], []),
+        ("%d/%m/%Y", "date", ["04/03/2026", "2026-03-31", "2026-03-30"], ["2026-03-31", "2026-03-30"]),
+        ("%d.%m.%Y", "date", ["31/03/26", "30/03/26", "4 Mar 2026"], ["31/03/26", "30/03/26"]),
+    ],
+)
+def test_a_given_format_wins_where_it_fits_a_cell_and_iso_is_one_spelling(column, spelled, declared, cells, unparsed):
+    found = column(cells, declared, date_format=spelled)
+    assert (found.unparsed.get("x", []), found.undecided) == (unparsed, {})
+
+
+def test_a_cell_that_is_read_twice_has_one_vote_on_the_decimal_mark(column):
+    assert column(["1.5", "1.5", "2,5", "2,5", "2,5"], "number", ";").unparsed == {"x": ["1.5", "1.5"]}
+
+
+def test_every_part_before_a_late_change_of_type_is_read_again(column):
+    assert column(["1", "2", "3", "4", "six"], None).columns["x"] == ["1", "2", "3", "4", "six"]

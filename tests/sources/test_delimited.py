@@ -28,6 +28,7 @@ TYPES = {"x": "integer", "y": "string"}
         ("x,y\r\n1,a\r2,b\n", ""),
         ("x,y\n1,a\n2,b\n\x1a", "1 blank row"),
         ("x|y\n1|a\n2|b\n", "a bar"),
+        ('x,y\n"1" ,"a"  \n2,b\n', ""),
         ("\ufeffsep=:\r\nx:y\r\n1:a\r\n2:b\r\n", "':'"),
         ("x, y\n1, a\n2, b\n", "space after each separator"),
         ('"x"; "y"\n"1"; "a"\n"2"; "b"\n', "space after each separator"),
@@ -76,6 +77,9 @@ def test_the_table_is_the_same_and_what_was_worked_out_is_noted(write, content, 
         (",b\ne,f\n", {"column_1": ["e"], "b": ["f"]}),
         ("a,,c\ne,f,g\n", {"a": ["e"], "column_2": ["f"], "c": ["g"]}),
         ("x\n", {"x": []}),
+        ('x\na\n5" nail\n""\n', {"x": ["a", '5" nail', None]}),
+        ('x\nx\n5" nail\n', {"x": ["x", '5" nail']}),
+        ('x,y\n1,a"\n2,b"\n', {"x": [1, 2], "y": ['a"', 'b"']}),
         ("x,y", {"x": [], "y": []}),
     ],
     ids=repr,
@@ -91,6 +95,14 @@ def test_cells_are_read_as_they_stand(write, content, columns):
         ('x,y\n1,a\n2,"b\n3,c\n', "line 3: a quote is opened and never closed"),
         ('x,y\n1,"a\n2,"b"\n', "line 2: a quoted cell goes on"),
         ('x,"y\n1,a\n', "line 1: a quote is opened"),
+        ('x,y\n"1\n\n","a\n', "line 4: a quote is opened"),
+        ('x,y\n"1\r\r","a"b\n', "line 4: a quoted cell goes on"),
+        ('x,y\r\n"1\r\n2",5" nail\r\n3\r\n', "line 4: the row has 1 cell"),
+        ('"Best" orders\n"New" too\nx,y\n1,a\n2,b\n3\n', "line 6: the row has 1 cell, but the header on line 3"),
+        ('x,y\n1,a"\n2,b"\n3\n', "line 4: the row has 1 cell"),
+        ('x,y\n1,"a"\n"2"b,c\n', "line 3: a quoted cell goes on"),
+        ("x,y,z\n1,a,b\nx,y,z\n", "line 3: the header is repeated"),
+        ("x,y\n1,a,\n2,b,c\n", "line 2: the row has 3 cells"),
         ('x,y\n"1\n\n",a\n2,b\n3,c,d\n', "line 6: the row has 3 cells"),
         ("x,y\r\n1,a\r\n2\r\n3,c\r\n", "line 3: the row has 1 cell"),
         ("x,y\r1,a\r2,b,\r3,c\r", "line 3: the row has 3 cells"),
@@ -201,6 +213,7 @@ def zipped(**members):
 def test_archives_are_read_by_what_they_hold(write):
     assert seen(write("a.zip", zipped(**{"d/a.csv": "x,y\n1,a\n2,b\n", "__MACOSX/._a.csv": "\0"}))).columns == TABLE
     assert seen(write("a.gz", gzip.compress(b"x,y\n1,a\n2,b\n"))).columns == TABLE
+    assert seen(write("b.zip", zipped(**{"a.csv": "x,y\n1,a\n2,b\n", "d/.b.csv": "\0"}))).columns == TABLE
     assert seen(write("a.jsonl.gz", gzip.compress(b'{"x": 1}'))).columns == {"x": [1]}
 
 
@@ -307,6 +320,11 @@ def test_the_notes_say_what_was_worked_out_and_nothing_that_was_given(write, nam
         ("Sales,March,,\nw,x,y,z\n1,2,3,4\n", "", "w x y z"),
         ("Sales,March,\n\nx,y,z\n1,2,3\n", "", "x y z"),
         ("a,b\tc\nd,e\tf\n", "", "a,b c"),
+        ("a,b,c\td\ne,f,g\th\n", "", "a,b,c d"),
+        ("a,b,c\nx,y,3\n1,2,3\n", "u v w x y z", "x y 3"),
+        ("x,b\nx,c\n1,2\n", "x y", "x b"),
+        ("Sales,,,March\nw,x,y,z\n1,2,3,4\n5,6,7,8\n", "", "w x y z"),
+        ("x,y,z,\n" + "1,2,3,4\n" * 3, "", "x y z column_4"),
         ("a,b;c;d\ne,f;g;h\n", "", "a,b c d"),
         ("a,b;c\n1,2;3\n", "c", "a,b c"),
         ("a,b;c\n1,2;3\n", "a", "a b;c"),
@@ -364,6 +382,7 @@ def test_a_ragged_row_gets_the_advice_that_fits(write, row, message):
     [
         (b"x\r1\r\xe9\r", "utf-8-sig", "line 3: this is not utf-8 text"),
         (b"x\n1\n", "utf-16", "line 1: this is not utf-16 text"),
+        ("x\n1\n".encode("utf-16-le"), "utf-8", "line 1: this is not utf-8 text"),
         ("x\n1\n2".encode("utf-16")[:-1], "utf-16", "line 3: this is not utf-16 text"),
         (b"x\n\\ud800\n", "unicode_escape", "cannot be read"),
     ],

@@ -332,3 +332,26 @@ def test_a_file_that_gives_fewer_rows_than_it_announced_is_refused(put, monkeypa
     monkeypatch.setattr(columnar, "stream", lambda *_: iter([pl.DataFrame({"x": [1]})]))
     with pytest.raises(wb.DataError, match=r"a\.parquet has changed since it was opened, or is corrupt"):
         collect(source)
+
+
+def test_an_arrow_files_name_is_no_glob_and_its_folder_no_partition(tmp_path):
+    (tmp_path / "n=1").mkdir()
+    with (path := tmp_path / "n=1/a[1].arrow").open("wb") as file:
+        pl.DataFrame({"x": [1]}).write_ipc(file)
+    assert seen(path).columns == {"x": [1]}
+
+
+def test_files_whose_folders_give_different_columns_disagree(put, tmp_path):
+    put("d/n=1/a.parquet", x=[1])
+    put("d/m=1/a.parquet", x=[1])
+    with pytest.raises(wb.DataError, match=r"a\.parquet has m, which .*a\.parquet lacks"):
+        seen(tmp_path / "d")
+
+
+@pytest.mark.parametrize(("files", "notes"), [(2, 2), (20, 20), (21, 21), (23, 21)])
+def test_from_two_files_on_a_note_names_its_file_and_past_twenty_they_are_counted(write, tmp_path, files, notes):
+    for number in range(files):
+        write(f"d/{number:02}.csv", "x;y\n1;a\n")
+    found = open_source(tmp_path / "d").notes
+    assert (len(found), found[0].endswith("00.csv: The separator is a semicolon.")) == (notes, True)
+    assert found[-1].startswith(f"{files - 20} more notes") == (files > 20)

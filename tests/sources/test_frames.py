@@ -260,3 +260,13 @@ def test_lengths_and_moments_among_objects_keep_their_nanoseconds():
     found = seen(objects(pd.Timedelta(length), timedelta(microseconds=7)), {"x": "duration"})
     assert found.frame["x"].dt.total_nanoseconds().to_list() == [length, 7_000]
     assert seen(objects(moment), {"x": "datetime"}).frame["x"].dt.epoch("ns").to_list() == [1_002_003]
+
+
+def test_a_dictionary_of_a_type_that_polars_lacks_keeps_its_values():
+    days = pa.array([date(2026, 3, 4)], pa.date64()).dictionary_encode()
+    assert seen(pa.table({"x": days})).frame["x"].to_list() == [date(2026, 3, 4)]
+
+
+def test_a_decimal_of_more_than_38_digits_is_named():
+    with pytest.raises(wb.DataError, match="the column 'x' of type decimal256"):
+        seen(pa.table({"x": pa.array([Decimal(1)], pa.decimal256(39, 0))}))

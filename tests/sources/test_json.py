@@ -10,6 +10,7 @@ import workbench as wb
 from tests.harness import expect, failed
 from tests.sources.helpers import contract_of, seen
 from workbench.sources import as_written, open_source
+from workbench.sources.spool import Spool, SpooledSource
 
 pytestmark = pytest.mark.usefixtures("either_size")
 LINES = {"type": "list", "items": {"type": "struct", "fields": [{"name": "n", "type": "integer"}]}}
@@ -157,3 +158,32 @@ def test_a_nested_date_that_is_undecided_in_one_file_is_text_in_all(write, tmp_p
     write("b.jsonl", '{"x": {"d": "01/02/2026"}}')
     found = seen(tmp_path, {"x": {"fields": [{"name": "d", "type": "date"}]}})
     assert (found.columns["x"], list(found.undecided)) == ([{"d": "2026-03-31"}, {"d": "01/02/2026"}], ["x.d"])
+
+
+def test_a_list_needs_no_space_between_its_records(write):
+    assert seen(write("a.json", '[{"x":1},{"x":2},{"x":3}]')).columns == {"x": [1, 2, 3]}
+
+
+def test_a_fault_after_a_blank_first_line_is_found_at_its_line(write):
+    with pytest.raises(wb.DataError, match="line 3: a row must be an object"):
+        seen(write("a.jsonl", '\n{"x": 1}\n5\n'))
+
+
+def test_dates_in_text_follow_the_given_format(write):
+    found = seen(write("a.jsonl", '{"x": "04/03/2026"}'), {"x": "date"}, date_format="%d/%m/%Y")
+    assert found.columns == {"x": [date(2026, 3, 4)]}
+
+
+def test_a_value_of_another_type_is_shown_as_it_was_written(write):
+    assert seen(write("a.jsonl", '{"x": ["é"]}'), {"x": "integer"}).unparsed == {"x": ['["é"]']}
+
+
+def test_a_bad_cell_two_structs_down_is_kept_also_in_a_snapshot(write):
+    declared = {"fields": [{"name": "a", "fields": [{"name": "n", "type": "integer"}]}]}
+    source = open_source(write("a.jsonl", '{"x": {"a": {"n": "six"}}}'), contract_of({"x": declared}))
+    for each in (source, SpooledSource.of(source.schema, source.batches(), Spool())):
+        assert as_written(next(each.batches()))["x"].to_list() == ['{"a": {"n": "six"}}']
+
+
+def test_a_column_with_fields_that_holds_only_numbers_is_numbers(write):
+    assert seen(write("a.jsonl", '{"x": 1}'), {"x": {"fields": [{"name": "a"}]}}).columns == {"x": [1]}

@@ -167,3 +167,16 @@ def test_a_workbook_without_a_sheet_is_empty(book, tmp_path):
             bare.writestr(name, re.sub(rb"<sheet [^>]*>", b"", whole.read(name)))
     with pytest.raises(wb.DataError, match="is empty: it has no sheet"):
         seen(tmp_path / "b.xlsx")
+
+
+def test_a_header_far_down_a_sheet_is_reached_when_its_row_is_given(book):
+    assert seen(book([["about"]] * 600 + [["x"], [1]]), header_row=601).columns == {"x": [1]}
+
+
+def test_a_declared_type_holds_for_hours_beyond_a_day(book):
+    found = seen(book([["x"], [timedelta(hours=36)]]), {"x": "string"})
+    assert found.frame["x"].dtype.to_python() is str
+
+
+def test_a_number_too_large_to_be_exact_is_no_whole_number(book):
+    assert seen(book([["x"], [1e16], [1e22]]), {"x": "string"}).columns == {"x": ["1e+16", "1e+22"]}

@@ -490,3 +490,10 @@ def test_the_rest_of_a_half_read_stream_is_never_published(local, served):
     with pytest.raises(wb.CheckTimeout):
         local.publish("orders", stream, to=served, timeout=0.3)
     assert not served.exists()
+
+
+@pytest.mark.parametrize(("wrong", "words"), [({"to": "o.xlsx"}, "names a format"), ({"on_violation": "x"}, "warn")])
+def test_a_wrong_argument_is_named_before_any_data_is_read(local, served, wrong, words):
+    with pytest.raises(wb.WorkbenchError, match=words):
+        local.publish("orders", "absent.csv", **{"to": served, "validate": False} | wrong)
+    assert actions(local) == ["contract.save"]

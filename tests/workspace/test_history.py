@@ -288,3 +288,16 @@ def test_the_overview_says_what_is_special_about_each_dataset(local, served):
     ]
     assert [each.note for each in Backstage(local).overview()] == [status["problem"][0], "inactive", ""]
     assert "days ago" in repr(local) and repr(local.state("orders")) == "'respected'"
+
+
+def test_each_drift_rule_looks_back_as_far_as_its_own_window(local):
+    local.save(contract("table: [{kind: drift, max_change: 0, window: 1}, {kind: drift, max_change: 0, window: 3}]"))
+    report = [local.check("orders", orders(rows)) for rows in (10, 10, 50, 10)][-1]
+    assert (report["drift"].outcome, report["drift.2"].outcome) == ("failed", "passed")
+
+
+def test_a_reference_that_is_given_wins_over_the_published_one(local, served):
+    local.publish("orders", orders(), to=served)
+    local.save(wb.loads("{name: lines, columns: [{name: id, rules: [{kind: reference, dataset: orders, key: id}]}]}"))
+    given = [None, {"other": orders()}, {"orders": orders(1)}]
+    assert [local.check("lines", orders(3), references=each)["id.reference"].violations for each in given] == [0, 0, 2]

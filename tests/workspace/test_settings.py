@@ -124,3 +124,18 @@ def test_recipients_are_added_to_settings_of_any_layout(local, text):
     local.set_recipients("orders", HOOK)
     assert local.recipients("orders") == HOOK and local.connections()["hook"] == "webhook"
     assert text != BOTH or settings_of(local).read_text().startswith(BOTH)
+
+
+@pytest.mark.parametrize("between", ["", "# Theirs.\n", "\n\n# Theirs.\n"])
+def test_recipients_are_written_in_the_order_given_with_their_accents_and_the_next_comment_stays(local, between):
+    local.save(wb.Contract(name="café"))
+    configure(local, f"notify:\n  orders:\n  - connection: hook\n{between}{BOTH}")
+    local.set_recipients("café", HOOK)
+    notify = "notify:\n  orders:\n  - {connection: hook}\n  café:\n  - {connection: hook}\n"
+    assert settings_of(local).read_text(encoding="utf-8") == notify + between + BOTH
+
+
+def test_recipients_are_changed_in_settings_that_share_an_anchor(local):
+    configure(local, "notify: {a: [{connection: &name hook}]}\nconnections: {*name : {type: webhook, url_env: URL}}")
+    local.set_recipients("orders", HOOK)
+    assert (local.recipients("a"), local.recipients("orders"), local.connections()) == (HOOK, HOOK, {"hook": "webhook"})

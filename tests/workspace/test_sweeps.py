@@ -219,3 +219,17 @@ def test_an_empty_table_goes_stale_too(local):
     local.publish(local.save(freshness()), orders(0), to=len, now=NOW)
     local.sweep(now=hours(27))
     assert local.history("orders").select("trigger", "rows").row(-1) == ("freshness", 0)
+
+
+def test_a_dataset_is_stale_as_soon_as_one_of_its_freshness_rules_breaks(local, served):
+    local.save(contract("table: [{kind: freshness, max_age: 1h}, {kind: freshness, max_age: 9h}]"))
+    local.publish("orders", orders(), to=served, now=NOW)
+    assert [each.stale for each in local.sweep(now=hours(2)).changes] == [True]
+
+
+def test_a_check_of_the_served_file_keeps_an_update_time_that_is_stated(local, served):
+    local.save(freshness("check_at: 0 7 * * *", "1h"))
+    for hour in (0, 7):
+        local.publish("orders", orders(), to=served, now=hours(hour))
+    ages = [local.check("orders", now=hours(8), updated_at=each)["freshness"].observed for each in (None, hours(5))]
+    assert ages == [6 * 3600, 3600]

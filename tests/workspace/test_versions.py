@@ -325,3 +325,26 @@ def test_a_word_names_a_version_unless_it_is_a_name_itself(local):
 def test_metadata_that_only_python_takes_for_equal_is_a_change(local):
     saved = [local.save(contract().replace(metadata={"a": each})).version for each in (1, 1, True)]
     assert saved == [2, 2, 3]
+
+
+def test_no_part_of_a_name_may_be_too_long_and_none_reaches_into_the_versions(local):
+    with pytest.raises(wb.ContractError, match="200 bytes between slashes"):
+        local.save(wb.Contract(name="a/" + "b" * 201))
+    for name in ("versions", "versions/orders"):
+        local.save(wb.Contract(name=name))
+    assert local.names() == ["orders", "versions", "versions/orders"]
+    assert (local.folder / "versions.yaml").is_file()
+
+
+def test_the_order_of_keys_in_metadata_does_not_void_the_state(local):
+    file = local.folder / "orders.yaml"
+    file.write_text(TEXT + "metadata: {a: 1, b: 2}")
+    local.check("orders", orders())
+    file.write_text(TEXT + "metadata: {b: 2, a: 1}")
+    assert local.state("orders") == "respected"
+
+
+def test_a_file_without_a_number_that_the_last_version_holds_is_not_kept_twice(local):
+    file = local.folder / "orders.yaml"
+    file.write_text(file.read_text().replace("version: 1\n", ""))
+    assert local.save(contract("owner: me")).version == 2
