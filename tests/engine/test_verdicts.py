@@ -296,6 +296,13 @@ def test_drift_on_the_table_counts_rows_and_offers_the_change_that_fits():
     assert wb.Drift(max_change="30%").fixes(found)[0].label == "Allow a change of 67%"
 
 
+@pytest.mark.parametrize(("value", "offered"), [(1_000_001, True), (1_000_002, False)])
+def test_drift_offers_no_change_beyond_a_millionfold(value, offered):
+    found = drift("{kind: drift, metric: sum, max_change: 30%}", x([value]), [1.0])
+    assert found.outcome == "failed"
+    assert ("a change of" in found.message) == offered
+
+
 class TestMasking:
     DATA = pl.DataFrame(
         {
